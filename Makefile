@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP_INSTALL := $(BIN)/uv pip install --quiet --system-certs --compile-bytecode \
 	--python $(BIN)/python --constraint constraints.txt
 
-.PHONY: install kaldi demo test lint cluster
+.PHONY: install kaldi demo test test-slow lint cluster
 
 install: .venv/installed
 
@@ -15,7 +15,10 @@ demo: install
 	$(BIN)/aphasia assess examples/new_person.opus --model out/severity/model --out out/assessment
 
 test: .venv/installed-dev kaldi
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+test-slow: .venv/installed-dev kaldi
+	$(BIN)/pytest -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -31,7 +34,7 @@ $(BIN)/uv: .python-version
 	$(BIN)/pip install --quiet --constraint constraints.txt uv
 
 .venv/installed: $(BIN)/uv pyproject.toml constraints.txt
-	$(PIP_INSTALL) --editable '.[clinical,cluster,kaldi,train]'
+	$(PIP_INSTALL) --editable '.[cantonese,clinical,cluster,kaldi,train]'
 	$(BIN)/python cluster/install_spacy_model.py
 	touch $@
 

@@ -8,6 +8,7 @@ from aphasia_dist.settings.extract import ExtractSettings
 from aphasia_dist.settings.inspect import InspectSettings
 from aphasia_dist.settings.measures import MeasuresSettings
 from aphasia_dist.settings.ratings import RatingsCollectSettings, RatingsSheetsSettings
+from aphasia_dist.settings.recognizer import TrainRecognizerSettings
 from aphasia_dist.settings.severity import AssessSettings, TrainSeveritySettings
 
 # `aphasia train-severity` runs `train_severity` in `aphasia_dist.workflows.train_severity`,
@@ -19,6 +20,7 @@ COMMANDS: dict[str, type[OutputSettings]] = {
     "train-severity": TrainSeveritySettings,
     "assess": AssessSettings,
     "finetune": FinetuneSettings,
+    "train-recognizer": TrainRecognizerSettings,
     "transcribe": TranscribeSettings,
     "benchmark": BenchmarkSettings,
     "measures": MeasuresSettings,

@@ -1,0 +1,1 @@
+"""Training phone recognizers: Kaldi's stages, and the tasks of the two kinds."""

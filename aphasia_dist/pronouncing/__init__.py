@@ -1,0 +1,1 @@
+"""From a language's text to its phones."""
