@@ -2,18 +2,17 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from aphasia_dist.posteriors.text_files import numbered_lines
 from aphasia_dist.problems import UserError
+from aphasia_dist.pronouncing.frequencies import general_words
+from aphasia_dist.pronouncing.text import numbered_lines, plain_word, sentence_words
 
 START, END = "<s>", "</s>"
-ENGLISH_WORDS = 30_000
 MAX_NGRAMS = 1_000_000
 DISCOUNT = 0.75
 
@@ -32,24 +31,9 @@ class NgramModel:
         return sorted(self.successors[()].keys() - {START, END, "<unk>"})
 
 
-def plain_word(word: str) -> str:
-    return unicodedata.normalize("NFC", word).lower().replace("’", "'")
-
-
-def sentence_words(line: str) -> list[str]:
-    """Lower-case words without punctuation. Combining marks are part of a word."""
-    kept = (c if c == "'" or unicodedata.category(c)[0] in "LMN" else " " for c in plain_word(line))
-    return [word for each in "".join(kept).split() if (word := each.strip("'"))]
-
-
 def general_english(dictionary: Collection[str]) -> NgramModel:
     """A unigram of the commonest words that `dictionary` has. It takes nothing from any corpus."""
-    from wordfreq import get_frequency_dict  # slow to import
-
-    ranked = [pair for pair in get_frequency_dict("en").items() if pair[0] in dictionary]
-    kept = dict(ranked[:ENGLISH_WORDS])
-    total = sum(kept.values())
-    return NgramModel({(): {word: count / total for word, count in kept.items()} | {END: 1.0}})
+    return NgramModel({(): general_words("en", dictionary) | {END: 1.0}})
 
 
 def read_language_model(path: Path) -> NgramModel:

@@ -1,38 +1,13 @@
 """From words to sequences of a network's units."""
 
-import re
 from collections.abc import Iterable
-from importlib import metadata
 from pathlib import Path
 
 from aphasia_dist.acoustic.units import Units
-from aphasia_dist.posteriors.language_model import plain_word
-from aphasia_dist.posteriors.text_files import numbered_lines
 from aphasia_dist.problems import UserError
+from aphasia_dist.pronouncing.entries import cmudict_path, read_entries
 
 Lexicon = dict[str, list[tuple[int, ...]]]
-Entries = list[tuple[int, str, list[str]]]  # line, word, names of units
-
-
-def cmudict_path() -> Path:
-    package = metadata.distribution("pocketsphinx")
-    return Path(str(package.locate_file("pocketsphinx/model/en-us/cmudict-en-us.dict")))
-
-
-def read_entries(path: Path) -> Entries:
-    """A word and its units on each line, as in CMUdict and Kaldi. `word(2)` is a variant."""
-    entries = []
-    for number, line in numbered_lines(path):
-        if line.startswith((";;;", "#")):
-            continue
-        word, *names = re.findall(r"[^\s,;\"]+", line.partition(" #")[0]) or [""]
-        if word and not names:
-            raise UserError(f"{path}:{number}: a word needs its units after it")
-        if word:
-            entries.append((number, plain_word(re.sub(r"\(\d+\)$", "", word)), names))
-    if not entries:
-        raise UserError(f"{path} holds no words")
-    return entries
 
 
 def build_lexicon(words: Iterable[str], units: Units, path: Path | None) -> Lexicon:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from aphasia_dist.corpus.records import Recording
-from aphasia_dist.posteriors.language_model import sentence_words
+from aphasia_dist.pronouncing.text import sentence_words
 
 MIN_WORDS = 4  # shorter sentences recur by chance
 MIN_SHARE = 0.3

@@ -20,9 +20,10 @@ from aphasia_dist.files import cached_file
 from aphasia_dist.posteriors.ctc_graph import with_ctc_topology
 from aphasia_dist.posteriors.graph import Graph
 from aphasia_dist.posteriors.language_model import general_english, read_language_model
-from aphasia_dist.posteriors.lexicon import build_lexicon, cmudict_path, read_entries
+from aphasia_dist.posteriors.lexicon import build_lexicon
 from aphasia_dist.posteriors.word_graph import build_word_graph
 from aphasia_dist.problems import UserError
+from aphasia_dist.pronouncing.entries import cmudict_path, read_entries
 from aphasia_dist.settings.extract import RecognizerSettings
 
 GRAPH, GRAPH_FORMAT = "graph.npz", 1

@@ -1,5 +1,6 @@
-"""Reading the text files that define a graph."""
+"""The lines and words of lexicons and of text for language models."""
 
+import unicodedata
 from pathlib import Path
 
 from aphasia_dist.corpus.text_files import UnreadableFile, read_lines
@@ -15,3 +16,13 @@ def numbered_lines(path: Path) -> list[tuple[int, str]]:
     except UnreadableFile as error:
         raise UserError(str(Problem(str(path), error.line, str(error)))) from None
     return [(number, line) for number, line in lines if line]
+
+
+def plain_word(word: str) -> str:
+    return unicodedata.normalize("NFC", word).lower().replace("’", "'")
+
+
+def sentence_words(line: str) -> list[str]:
+    """Lower-case words without punctuation. Combining marks are part of a word."""
+    kept = (c if c == "'" or unicodedata.category(c)[0] in "LMN" else " " for c in plain_word(line))
+    return [word for each in "".join(kept).split() if (word := each.strip("'"))]
