@@ -24,6 +24,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("APHASIA_CACHE") or user_cache / "aphasia-dist")
 
 
+def registry_folder() -> Path:
+    """Where registered models are kept when there is no MLflow server."""
+    user_data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+    chosen = os.environ.get("APHASIA_REGISTRY") or user_data / "aphasia-dist" / "registry"
+    return Path(chosen).expanduser().absolute()
+
+
 def keep_libraries_quiet() -> None:
     os.environ.update(NO_TELEMETRY)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")

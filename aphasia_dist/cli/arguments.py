@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from aphasia_dist import __version__
-from aphasia_dist.cli.commands import COMMANDS
+from aphasia_dist.cli.commands import COMMANDS, TUNE_HELP
 from aphasia_dist.problems import UserError, nearest
-from aphasia_dist.settings.config_file import DEFAULT_CONFIG, read_config
+from aphasia_dist.settings.config_file import DEFAULT_CONFIG, TUNE, read_config
 from aphasia_dist.settings.corpus import OutputSettings
 from aphasia_dist.settings.schema import Field
 
@@ -18,22 +18,30 @@ def parse(arguments: Sequence[str]) -> tuple[str, OutputSettings]:
     """The command's name and settings. A flag overrides the same key in the file."""
     command, rest = _command(arguments)
     settings_class = COMMANDS[command]
-    parser = argparse.ArgumentParser(
-        f"aphasia {command}", description=settings_class.__doc__, allow_abbrev=False
-    )
-    parser.add_argument("--config", type=Path, help=f"settings file (default: {DEFAULT_CONFIG})")
-    for field in settings_class.fields():
-        _add_argument(parser, field)
-    parsed, unknown = parser.parse_known_intermixed_args(rest)
-    if unknown:
-        typed = unknown[0].partition("=")[0]
-        flags = [field.flag for field in settings_class.fields() if not field.positional]
-        raise UserError(f"unknown flag {typed}: did you mean {nearest(typed, flags)}?")
-
-    given = {name: value for name, value in vars(parsed).items() if value not in (None, [])}
-    config = given.pop("config", DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
+    given, config = read_flags(command, settings_class.__doc__, settings_class.fields(), rest)
     from_file = read_config(config, command, COMMANDS) if config else {}
     return command, settings_class.from_values(from_file | given)
+
+
+def read_flags(
+    command: str, description: str | None, fields: Sequence[Field], arguments: Sequence[str]
+) -> tuple[dict[str, Any], Path | None]:
+    """The values given for `fields`, unchecked, and the settings file if there is one."""
+    parser = argparse.ArgumentParser(
+        f"aphasia {command}", description=description, allow_abbrev=False
+    )
+    parser.add_argument("--config", type=Path, help=f"settings file (default: {DEFAULT_CONFIG})")
+    for field in fields:
+        _add_argument(parser, field)
+    parsed, unknown = parser.parse_known_intermixed_args(arguments)
+    if unknown:
+        typed = unknown[0].partition("=")[0]
+        flags = ["--config", *(field.flag for field in fields if not field.positional)]
+        if not typed.startswith("-"):
+            raise UserError(f"one argument too many: '{unknown[0]}'")
+        raise UserError(f"unknown flag {typed}: did you mean {nearest(typed, flags)}?")
+    given = {name: value for name, value in vars(parsed).items() if value not in (None, [])}
+    return given, given.pop("config", DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
 
 
 def _command(arguments: Sequence[str]) -> tuple[str, Sequence[str]]:
@@ -45,7 +53,7 @@ def _command(arguments: Sequence[str]) -> tuple[str, Sequence[str]]:
         _overview("".join(f"{word} " for word in group)).parse_args(rest or ["--help"])
     command = " ".join([*group, rest[0]])
     if command not in COMMANDS:
-        meant = nearest(command, COMMANDS if group else [*COMMANDS, *groups])
+        meant = nearest(command, COMMANDS if group else [*COMMANDS, *groups, TUNE])
         raise UserError(f"unknown command '{command}': did you mean '{meant}'?")
     return command, rest[1:]
 
@@ -61,6 +69,8 @@ def _overview(prefix: str) -> argparse.ArgumentParser:
     for name, settings_class in COMMANDS.items():
         if name.startswith(prefix):
             commands.add_parser(name.removeprefix(prefix), help=settings_class.__doc__)
+    if not prefix:
+        commands.add_parser(TUNE, help=TUNE_HELP)
     return parser
 
 

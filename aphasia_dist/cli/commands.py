@@ -27,3 +27,5 @@ COMMANDS: dict[str, type[OutputSettings]] = {
     "ratings sheets": RatingsSheetsSettings,
     "ratings collect": RatingsCollectSettings,
 }
+# `aphasia tune COMMAND` takes that command's flags too, so `cli.tune` reads them itself.
+TUNE_HELP = "Search for a command's best settings, on one machine or a cluster."

@@ -6,9 +6,16 @@ import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from aphasia_dist.cli.arguments import parse
 from aphasia_dist.problems import UserError
+from aphasia_dist.settings.config_file import TUNE
+from aphasia_dist.settings.corpus import OutputSettings
+from aphasia_dist.workflows.running import run_command
+
+if TYPE_CHECKING:
+    from aphasia_dist.workflows.outcome import Outcome
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -16,9 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)
     atexit.register(_skip_last_collection)
     try:
-        command, settings = parse(sys.argv[1:] if arguments is None else arguments)
-        name = command.replace("-", "_").replace(" ", "_")
-        outcome = getattr(import_module(f"aphasia_dist.workflows.{name}"), name)(settings)
+        settings, outcome = _run(sys.argv[1:] if arguments is None else arguments)
     except UserError as error:
         return _fail(str(error))
     except OSError as error:
@@ -32,6 +37,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     listed = f", listed in {settings.out / 'problems.csv'}" if count else ""
     print(f"{count} problem{'' if count == 1 else 's'}{listed}")
     return 1 if count and settings.strict else 0
+
+
+def _run(arguments: Sequence[str]) -> tuple[OutputSettings, Outcome]:
+    if arguments and arguments[0] == TUNE:
+        return import_module("aphasia_dist.cli.tune").run(arguments[1:])
+    command, settings = parse(arguments)
+    return settings, run_command(command, settings)
 
 
 def _skip_last_collection() -> None:

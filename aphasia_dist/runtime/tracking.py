@@ -20,6 +20,7 @@ from aphasia_dist import __version__
 from aphasia_dist.extras import require
 from aphasia_dist.files import atomic_path, cached_file
 from aphasia_dist.problems import Problem
+from aphasia_dist.runtime.run_record import TrainingData, Trial
 from aphasia_dist.settings.schema import Settings
 from aphasia_dist.training.run import Curves
 
@@ -40,7 +41,9 @@ def log_run(
     metrics: Mapping[str, float],
     curves: Mapping[str, Curves],
     model: Path,
-    model_files: Sequence[str],
+    model_files: Sequence[str] = (),
+    *,
+    data: TrainingData | None = None,
 ) -> list[Problem]:
     """Record one run: on the server that `MLFLOW_TRACKING_URI` names, or else under `out`.
 
@@ -65,6 +68,28 @@ def log_run(
         cause = getattr(error, "error_code", None) or type(error).__name__
         store = "MLFLOW_TRACKING_URI" if server else str(out / DATABASE)
         return [Problem(store, None, f"the model is saved, but MLflow did not record it ({cause})")]
+    return []
+
+
+def log_sweep(
+    out: Path,
+    experiment: str,
+    settings: Sequence[Settings],
+    trials: Sequence[Trial],
+    metrics: Mapping[str, float] | None = None,
+    *,
+    digest: str,
+) -> list[Problem]:
+    """Record a sweep as a parent run, with a child for each trial."""
+    server = os.environ.get("MLFLOW_TRACKING_URI")
+    with _silence():
+        client, found = _on_server(server, experiment) if server else _in_folder(out, experiment)
+        parent = _start_run(client, found, settings[0], metrics or {}, {})
+        for trial in trials:
+            child = _start_run(client, found, settings[0], trial.metrics, trial.curves)
+            client.set_tag(child, "mlflow.parentRunId", parent)
+            client.set_terminated(child)
+        client.set_terminated(parent)
     return []
 
 

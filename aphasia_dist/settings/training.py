@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from aphasia_dist.problems import UserError
+from aphasia_dist.settings.model_names import check_name
 from aphasia_dist.settings.schema import Settings, setting
 
 
@@ -25,9 +26,12 @@ class TrainingSettings(Settings):
     device: Literal["auto", "cpu", "cuda"] = setting("where the network runs", "auto")
     runner: Literal["auto", "ray", "process"] = setting("Ray Train, or this process alone", "auto")
     checkpoint_seconds: float = setting("time between checkpoints", 60.0, at_least=0)
+    register: str | None = setting("add the model to the registry under this name", None)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.register:
+            check_name(self.register)
         if self.runner == "process" and self.uses_deepspeed:
             raise UserError("--workers and --zero-stage need Ray: leave out --runner process")
 
