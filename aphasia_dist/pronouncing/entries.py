@@ -1,6 +1,8 @@
 """The lines of a lexicon file."""
 
+import csv
 import re
+from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
@@ -8,6 +10,15 @@ from aphasia_dist.problems import UserError
 from aphasia_dist.pronouncing.text import numbered_lines, plain_word
 
 Entries = list[tuple[int, str, list[str]]]  # line, word, names of units
+
+HEADER_LINES = 20  # among which a header row may stand
+_WORD_COLUMN = re.compile(r"(head)?words?|orthography|spelling|tokens?|syllables?|graphemes?|entry")
+_UNITS_COLUMN = re.compile(
+    r"phones|phonemes|phone|pron|pronunciations?|transcriptions?|units|ipa|(x-?)?sampa|arpabet"
+)
+_DELIMITER = re.compile(r"[\t,;]")
+_VARIANT = re.compile(r"\(\d+\)$")
+_DECIMAL = re.compile(r"\d*\.\d+|\d(\.\d+)?[eE]-\d+")
 
 
 def cmudict_path() -> Path:
@@ -17,15 +28,78 @@ def cmudict_path() -> Path:
 
 def read_entries(path: Path) -> Entries:
     """A word and its units on each line, as in CMUdict and Kaldi. `word(2)` is a variant."""
+    lines = [
+        (number, line.partition(" #")[0])
+        for number, line in numbered_lines(path)
+        if not line.startswith("#") and not (line.startswith(";;;") or line.startswith('";;;'))
+    ]
     entries = []
-    for number, line in numbered_lines(path):
-        if line.startswith((";;;", "#")):
-            continue
-        word, *names = re.findall(r"[^\s,;\"]+", line.partition(" #")[0]) or [""]
-        if word and not names:
+    for number, word, names in _named_columns(lines) or _unnamed_columns(path, lines):
+        if bool(word) != bool(names):
             raise UserError(f"{path}:{number}: a word needs its units after it")
         if word:
-            entries.append((number, plain_word(re.sub(r"\(\d+\)$", "", word)), names))
+            entries.append((number, plain_word(_VARIANT.sub("", word)), names))
     if not entries:
         raise UserError(f"{path} holds no words")
+    return _without_probabilities(entries)
+
+
+def _names(cell: str) -> list[str]:
+    return cell.replace('"', " ").split()  # the quotes of CSV, or X-SAMPA's stress
+
+
+def _named_columns(lines: list[tuple[int, str]]) -> Entries:
+    """The rows under a header of two or more columns. Nothing if there is no such header."""
+    for place, (_, line) in enumerate(lines[:HEADER_LINES]):
+        if not (delimiter := _DELIMITER.search(line)):
+            continue
+        cells = [" ".join(_names(cell)).lower() for cell in line.split(delimiter[0])]
+        words = [i for i, cell in enumerate(cells) if _WORD_COLUMN.fullmatch(cell)]
+        units = [i for i, cell in enumerate(cells) if _UNITS_COLUMN.fullmatch(cell)]
+        if words and units:
+            # The last column may go on, with a unit in each cell.
+            is_last = not any(cells[units[0] + 1 :])
+            columns = slice(units[0], None if is_last else units[0] + 1)
+            rows = ((n, _cells(row, delimiter[0], len(cells))) for n, row in lines[place + 1 :])
+            return [
+                (number, " ".join(_names(row[words[0]])), _names(" ".join(row[columns])))
+                for number, row in rows
+            ]
+    return []
+
+
+def _cells(line: str, delimiter: str, count: int) -> list[str]:
+    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+    row = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, quoting=quoting))
+    return row + [""] * (count - len(row))
+
+
+def _unnamed_columns(
+    path: Path, lines: list[tuple[int, str]]
+) -> Iterator[tuple[int, str, list[str]]]:
+    for number, line in lines:
+        cells = [names for cell in _DELIMITER.split(line) if (names := _names(cell))]
+        if len(cells) == 1:
+            yield number, cells[0][0], cells[0][1:]
+        elif cells:
+            word, *rest = cells
+            rest = [names for names in rest if not all(map(_DECIMAL.fullmatch, names))]
+            if rest[:1] == [["1"]] and len(rest) == 2 and len(rest[1]) > 1:
+                del rest[0]  # a probability, as a spreadsheet writes 1.0
+            if len(rest) > 1 and any(len(names) > 1 for names in rest):
+                raise UserError(
+                    f"{path}:{number}: more than a word and its units: give each pronunciation "
+                    "a line, or name the columns 'word' and 'phones' in a header row"
+                )
+            yield number, " ".join(word), [name for names in rest for name in names]
+
+
+def _without_probabilities(entries: Entries) -> Entries:
+    """Kaldi's lexiconp.txt has one after each word, and the Montreal Forced Aligner has four."""
+    has_column = all(names[0] == "1" or _DECIMAL.fullmatch(names[0]) for *_, names in entries)
+    for *_, names in entries:
+        if has_column and len(names) > 1:
+            del names[0]
+        while len(names) > 1 and _DECIMAL.fullmatch(names[0]):
+            del names[0]
     return entries

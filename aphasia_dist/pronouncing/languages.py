@@ -1,0 +1,56 @@
+"""Choosing the pronouncer of a language."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import langcodes
+
+from aphasia_dist.problems import UserError
+from aphasia_dist.pronouncing.arpabet import ARPABET
+from aphasia_dist.pronouncing.cantonese import CantonesePronouncer, standard_syllables
+from aphasia_dist.pronouncing.english import EnglishPronouncer
+from aphasia_dist.pronouncing.jyutping import is_cantonese, is_syllable
+from aphasia_dist.pronouncing.lexicon_file import cmudict, read_lexicon
+from aphasia_dist.pronouncing.pronouncer import Pronouncer, Pronunciations, phones_of
+from aphasia_dist.pronouncing.words import WordPronouncer
+
+
+def pronouncer_for(language: str | None, lexicon: Path | None) -> Pronouncer:
+    code = iso_code(language)
+    if lexicon is None:
+        if code == "yue":
+            return CantonesePronouncer(standard_syllables())
+        if code in ("eng", ""):
+            return EnglishPronouncer(cmudict())
+        raise UserError(
+            f"only English (eng) and Cantonese (yue) have a lexicon built in: for '{code}', "
+            "give a --lexicon with a word and its phones on each line"
+        )
+    entries = read_lexicon(lexicon)
+    if code == "yue" and all(map(is_syllable, entries)):
+        return CantonesePronouncer(entries)
+    if phones_of(entries) <= ARPABET and (code == "eng" or (not code and _is_english(entries))):
+        return EnglishPronouncer(entries)
+    return WordPronouncer(code, entries)
+
+
+def iso_code(language: str | None) -> str:
+    """ISO 639-3 for any code of a language, such as `en-GB` or `zho-yue`. Empty for none."""
+    if not (written := (language or "").strip().lower()):
+        return ""
+    if "yue" in written.replace("_", "-").split("-"):
+        return "yue"
+    try:
+        code = langcodes.get(written).to_alpha3()
+    except ValueError, LookupError:
+        raise UserError(f"'{language}' is no language code: write one such as eng or yue") from None
+    return "" if code == "und" else code
+
+
+def guess_language(texts: Iterable[str]) -> str | None:
+    """`yue` for text in Chinese characters or in Jyutping. Mandarin's characters pass too."""
+    return "yue" if is_cantonese(" ".join(texts)) else None
+
+
+def _is_english(entries: Pronunciations) -> bool:
+    return 2 * len(entries.keys() & cmudict().keys()) > len(entries)

@@ -1,0 +1,105 @@
+"""A lexicon file as pronunciations in bare phones, from which a recognizer takes its phone set."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from aphasia_dist.problems import UserError
+from aphasia_dist.pronouncing.arpabet import ARPABET
+from aphasia_dist.pronouncing.entries import HEADER_LINES, Entries, cmudict_path, read_entries
+from aphasia_dist.pronouncing.pronouncer import Pronunciation, Pronunciations
+
+MAX_PHONES = 200
+MAX_PHONE_LETTERS = 5
+MAX_WORD_PHONES = 100
+MARKED_SHARE = 0.8  # of words with a digit, from which digits are tone or stress, not X-SAMPA
+
+_NOT_A_WORD = re.compile(r"<.*>|\[.*\]|\+\+.*\+\+|!sil")
+_NOT_SPEECH = re.compile(r"sil|spn|nsn|lau|<.*>|\+.*\+", re.IGNORECASE)
+# IPA's stress, tone and syllable marks, the slashes around a word, and X-SAMPA's stress.
+_MARKS = re.compile(r"[ˈˌ˥˦˧˨˩⁰¹²³⁴⁵⁶⁷⁸⁹]|^[/\[%]+|[/\]]+$|^[.‿-]$")
+_TONE_DIGITS = re.compile(r"_?\d+$")
+
+
+@cache
+def cmudict() -> Pronunciations:
+    return _by_word(read_entries(cmudict_path()))
+
+
+def read_lexicon(path: Path) -> Pronunciations:
+    """Without marks of stress and tone, and without Kaldi's entries for silence and noise."""
+    entries = [
+        (number, word, names)
+        for number, word, names in _without_titles(read_entries(path))
+        if not _NOT_A_WORD.fullmatch(word) and not all(map(_NOT_SPEECH.fullmatch, names))
+    ]
+    bare = cache(_bare_phone(entries))
+    entries = [(n, word, list(filter(None, map(bare, names)))) for n, word, names in entries]
+    _check(path, entries)
+    return _by_word(entries)
+
+
+def _by_word(entries: Entries) -> Pronunciations:
+    lexicon: dict[str, list[Pronunciation]] = {}
+    for _, word, names in entries:
+        ways = lexicon.setdefault(word, [])
+        if tuple(names) not in ways:
+            ways.append(tuple(names))
+    return lexicon
+
+
+def _is_too_long(name: str) -> bool:
+    return sum(unicodedata.category(c) in ("Ll", "Lu", "Lo") for c in name) > MAX_PHONE_LETTERS
+
+
+def _without_titles(entries: Entries) -> Entries:
+    """A title reads as a word and phones, but those are long, and are no later word's."""
+    first = 0
+    for place, (*_, names) in enumerate(entries[:HEADER_LINES]):
+        long = {name for name in names if _is_too_long(name)}
+        if long and len(entries) > place + 1 and place == first:
+            first += 1
+    return entries[first:] if first < min(HEADER_LINES, len(entries) - 1) // 2 + 1 else entries
+
+
+def _bare_phone(entries: Entries) -> Callable[[str], str]:
+    def unmarked(name: str) -> str:
+        return _MARKS.sub("", unicodedata.normalize("NFC", name))
+
+    written = {name for *_, names in entries for name in names}
+    in_arpabet = {name: unmarked(name).upper().rstrip("012") for name in written}
+    # Few single letters are ARPAbet vowels, so no lexicon in IPA or X-SAMPA passes.
+    if set(in_arpabet.values()) <= ARPABET | {""}:
+        return in_arpabet.__getitem__
+    with_digits = {name for name in written if _TONE_DIGITS.search(unmarked(name))}
+    marked = {word for _, word, names in entries if not with_digits.isdisjoint(names)}
+    if len(marked) >= MARKED_SHARE * len({word for _, word, _ in entries}):
+        return lambda name: _TONE_DIGITS.sub("", unmarked(name))
+    return unmarked
+
+
+def _check(path: Path, entries: Entries) -> None:
+    if not entries:
+        raise UserError(f"{path} holds no words but silence and noise")
+    counts = Counter(name for *_, names in entries for name in names)
+    unfit = {name for name in counts if _is_too_long(name) or name.startswith(("<", "#"))}
+    for number, _, names in entries:
+        if not 0 < len(names) <= MAX_WORD_PHONES:
+            raise UserError(f"{path}:{number}: a word needs 1 to {MAX_WORD_PHONES} phones")
+        if wrong := unfit.intersection(names):
+            raise UserError(
+                f"{path}:{number}: '{min(wrong)[:30]}' is no phone: a line holds a word and then "
+                f"its phones, with spaces between, each of {MAX_PHONE_LETTERS} letters at most"
+            )
+    if len(counts) > MAX_PHONES:
+        rarest = counts.most_common()[-1][0]
+        number = next(number for number, _, names in entries if rarest in names)
+        raise UserError(
+            f"{path} has {len(counts):,} phones, over the limit of {MAX_PHONES}: put spaces "
+            f"between phones, and merge rare ones such as '{rarest}' in line {number}"
+        )
+    if all(len(names) == 1 for *_, names in entries) and any(len(w) > 3 for _, w, _ in entries):
+        raise UserError(f"{path}:{entries[0][0]}: put spaces between the phones of each word")
