@@ -17,6 +17,7 @@ ARPABET = frozenset(_SOUNDS)
 
 _PHONE = {sound: phone for phone, sounds in _SOUNDS.items() for sound in sounds.split()}
 _SOUND = re.compile("|".join(sorted(_PHONE, key=len, reverse=True)))
+_SPELLINGS = {"sh": "ʃ", "ch": "ʧ", "th": "θ", "ph": "f", "wh": "w", "wr": "r", "kn": "n", "j": "ʤ"}
 _UNHEARD = re.compile("[\u0300-\u036fʔʕːˑʰʷʲ˞ˈˌ'-]")
 
 
@@ -25,5 +26,15 @@ def from_ipa(word: str) -> tuple[str, ...]:
     decomposed = unicodedata.normalize("NFD", word)
     if re.sub("[\u0300-\u036f]", "", decomposed).isascii():
         return ()
-    sounds = _UNHEARD.sub("", decomposed)
+    return _phones(decomposed)
+
+
+def from_consonants(letters: str) -> tuple[str, ...]:
+    """The sounds with which a word of these first letters starts."""
+    single = re.sub(r"(.)\1+", r"\1", letters)
+    return _phones(re.sub("|".join(_SPELLINGS), lambda match: _SPELLINGS[match[0]], single))
+
+
+def _phones(ipa: str) -> tuple[str, ...]:
+    sounds = _UNHEARD.sub("", ipa)
     return () if _SOUND.sub("", sounds) else tuple(map(_PHONE.__getitem__, _SOUND.findall(sounds)))

@@ -31,16 +31,17 @@ class CantonesePronouncer(Pronouncer):
     def tokens(self, text: str) -> list[str]:
         """An English word, or a character with no reading, stays as a token that is not listed."""
         words = sentence_words(unicodedata.normalize("NFKC", text))
-        if all(map(is_syllable, words)):  # nothing but Jyutping without tones
-            return words
+        runs = [run for word in words for run in _RUN.findall(word)]
+        has_tones = any(characters or without_tones(letters) for characters, letters in runs)
+        if not has_tones and 2 * sum(map(is_syllable, words)) > len(words):
+            return words  # Jyutping without tones
         tokens: list[str] = []
-        for word in words:
-            for characters, letters in _RUN.findall(word):
-                if characters:
-                    tokens += _read(characters)
-                else:
-                    foreign = letters + FOREIGN if is_syllable(letters) else letters
-                    tokens += without_tones(letters) or [foreign]
+        for characters, letters in runs:
+            if characters:
+                tokens += _read(characters)
+            else:
+                foreign = letters + FOREIGN if is_syllable(letters) else letters
+                tokens += without_tones(letters) or [foreign]
         return tokens
 
     def vocabulary(self) -> dict[str, float]:
@@ -58,6 +59,16 @@ def standard_syllables() -> Pronunciations:
 
     written = set(re.findall("[a-z]+", " ".join(CHARS_TO_JYUTPING.values())))
     return {each: [syllable_phones(each)] for each in sorted(filter(is_syllable, written))}
+
+
+def syllable_lexicon(lexicon: Pronunciations) -> Pronunciations:
+    """A lexicon of Jyutping syllables, with their tones merged. Empty for any other lexicon."""
+    merged: dict[str, list[Pronunciation]] = {}
+    for word, ways in lexicon.items():
+        if not is_syllable(syllable := word.rstrip("123456")):
+            return {}
+        merged[syllable] = list(dict.fromkeys([*merged.get(syllable, []), *ways]))
+    return merged
 
 
 def _pycantonese() -> ModuleType:

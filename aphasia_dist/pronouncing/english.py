@@ -1,31 +1,62 @@
 """English in ARPAbet: CMUdict, or a user's lexicon with CMUdict behind it."""
 
+import re
 from functools import cached_property
 
-from aphasia_dist.pronouncing.arpabet import ARPABET, from_ipa
+from aphasia_dist.pronouncing.arpabet import ARPABET, from_consonants, from_ipa
 from aphasia_dist.pronouncing.frequencies import general_words
 from aphasia_dist.pronouncing.letter_to_sound import LetterToSound
 from aphasia_dist.pronouncing.lexicon_file import cmudict
 from aphasia_dist.pronouncing.pronouncer import Pronunciation, Pronunciations
 from aphasia_dist.pronouncing.words import WordPronouncer
 
+MIN_STEM = 3  # letters
+
+# Without its hyphen, `st-` would be CMUdict's "street", and `b-` "bee".
+_CONSONANT_FRAGMENT = re.compile("[b-df-hj-np-tv-xz]+-|y-")
+_SIBILANTS = {"S", "Z", "SH", "ZH", "CH", "JH"}
+_VOICELESS = {"P", "T", "K", "F", "TH"}
+
 
 class EnglishPronouncer(WordPronouncer):
-    def __init__(self, lexicon: Pronunciations) -> None:
+    def __init__(self, lexicon: Pronunciations, dictionary: Pronunciations | None = None) -> None:
+        """Guesses come from `dictionary`, which is CMUdict unless it is given."""
         super().__init__("eng", lexicon)
         self.phones = tuple(sorted(ARPABET))
+        self._dictionary = dictionary
+
+    @property
+    def dictionary(self) -> Pronunciations:
+        return self._dictionary or cmudict()
 
     def vocabulary(self) -> dict[str, float]:
-        if self.lexicon.keys() == cmudict().keys():
+        if self.lexicon.keys() == self.dictionary.keys():
             return general_words("en", self.lexicon)
         return super().vocabulary()
 
     def guess(self, token: str) -> Pronunciation:
-        return self._known(token) or from_ipa(token) or super().guess(token)
+        if _CONSONANT_FRAGMENT.fullmatch(token):
+            return from_consonants(token)
+        # Other endings, and compounds, are better left to letter-to-sound than to rules.
+        return self._known(token) or from_ipa(token) or self._with_s(token) or super().guess(token)
 
-    def _known(self, word: str) -> Pronunciation:
-        return (self.lexicon.get(word) or cmudict().get(word) or [()])[0]
+    def word_tokens(self, written: str) -> list[str]:
+        if _CONSONANT_FRAGMENT.fullmatch(written.lower()):
+            return [written.lower()]
+        return super().word_tokens(written)
 
     @cached_property
-    def _letter_to_sound(self) -> LetterToSound:
-        return LetterToSound(cmudict())
+    def letter_to_sound(self) -> LetterToSound:
+        return LetterToSound(self.dictionary)
+
+    def _known(self, word: str) -> Pronunciation:
+        return (self.lexicon.get(word) or self.dictionary.get(word) or [()])[0]
+
+    def _with_s(self, word: str) -> Pronunciation:
+        """A plural, possessive or third person of a known word."""
+        stem = re.sub("'s$|(?<!s)s$", "", word)
+        if len(stem) < MIN_STEM or not (said := self._known(stem)):
+            return ()
+        if said[-1] in _SIBILANTS:
+            return (*said, "IH", "Z")
+        return (*said, "S" if said[-1] in _VOICELESS else "Z")

@@ -31,7 +31,7 @@ def read_entries(path: Path) -> Entries:
     lines = [
         (number, line.partition(" #")[0])
         for number, line in numbered_lines(path)
-        if not line.startswith("#") and not (line.startswith(";;;") or line.startswith('";;;'))
+        if not line.startswith((";;;", "#"))
     ]
     entries = []
     for number, word, names in _named_columns(lines) or _unnamed_columns(path, lines):
@@ -77,16 +77,19 @@ def _cells(line: str, delimiter: str, count: int) -> list[str]:
 def _unnamed_columns(
     path: Path, lines: list[tuple[int, str]]
 ) -> Iterator[tuple[int, str, list[str]]]:
-    for number, line in lines:
-        cells = [names for cell in _DELIMITER.split(line) if (names := _names(cell))]
+    rows = [
+        (number, [names for cell in _DELIMITER.split(line) if (names := _names(cell))])
+        for number, line in lines
+    ]
+    is_table = 2 * sum(len(cells) > 1 and len(cells[0]) == 1 for _, cells in rows) >= len(rows)
+    for number, cells in rows:
         if len(cells) == 1:
             yield number, cells[0][0], cells[0][1:]
         elif cells:
             word, *rest = cells
-            rest = [names for names in rest if not all(map(_DECIMAL.fullmatch, names))]
-            if rest[:1] == [["1"]] and len(rest) == 2 and len(rest[1]) > 1:
-                del rest[0]  # a probability, as a spreadsheet writes 1.0
-            if len(rest) > 1 and any(len(names) > 1 for names in rest):
+            while len(rest) > 1 and len(rest[0]) == 1 and _is_probability(rest[0][0]):
+                del rest[0]
+            if (len(word) > 1 and not is_table) or 1 < len(rest) < sum(map(len, rest)):
                 raise UserError(
                     f"{path}:{number}: more than a word and its units: give each pronunciation "
                     "a line, or name the columns 'word' and 'phones' in a header row"
@@ -94,9 +97,13 @@ def _unnamed_columns(
             yield number, " ".join(word), [name for names in rest for name in names]
 
 
+def _is_probability(name: str) -> bool:
+    return name == "1" or bool(_DECIMAL.fullmatch(name))
+
+
 def _without_probabilities(entries: Entries) -> Entries:
     """Kaldi's lexiconp.txt has one after each word, and the Montreal Forced Aligner has four."""
-    has_column = all(names[0] == "1" or _DECIMAL.fullmatch(names[0]) for *_, names in entries)
+    has_column = all(_is_probability(names[0]) for *_, names in entries)
     for *_, names in entries:
         if has_column and len(names) > 1:
             del names[0]

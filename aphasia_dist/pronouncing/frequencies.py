@@ -31,6 +31,6 @@ def lexicon_words(language: str, lexicon: Collection[str]) -> dict[str, float]:
         counted = {}
     rarest = min(counted.values(), default=1.0)
     ranked = sorted(lexicon, key=lambda word: (-counted.get(word, 0), len(word), word))
-    kept = {word: counted.get(word, rarest) for word in ranked[:MAX_WORDS] if " " not in word}
+    kept = {word: counted.get(word, rarest) for word in ranked[:MAX_WORDS]}
     total = sum(kept.values())
     return {word: count / total for word, count in kept.items()}

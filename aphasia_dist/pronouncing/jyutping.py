@@ -24,7 +24,9 @@ _TONELESS = re.compile(_SYLLABLE)
 _WITH_TONES = re.compile(rf"(?:{_SYLLABLE}[1-6])+")
 
 CHARACTERS = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_KANA_OR_HANGUL = re.compile("[\u3040-\u30ff\uac00-\ud7af]")
+_KANA = re.compile("[\u3040-\u30ff]")
+MIN_SHARE = 0.75  # about half of Mandarin's pinyin is Jyutping too
+MIN_TONELESS_WORDS = 20  # "so we go" is Jyutping too
 
 
 def is_syllable(token: str) -> bool:
@@ -45,9 +47,11 @@ def without_tones(word: str) -> list[str]:
 
 
 def is_cantonese(text: str) -> bool:
-    """Whether most of `text` is Chinese characters or Jyutping with tones."""
-    words = re.findall(rf"[{CHARACTERS}]|[^\W{CHARACTERS}]+", text.lower())
-    characters = len(re.findall(f"[{CHARACTERS}]", text))
-    if len(_KANA_OR_HANGUL.findall(text)) > characters / 10:
+    """Whether nearly all of `text` is Chinese characters or Jyutping."""
+    if len(_KANA.findall(text)) > len(text) / 20:
         return False
-    return 2 * (characters + sum(bool(without_tones(word)) for word in words)) > len(words)
+    words = re.findall(rf"[{CHARACTERS}]|[^\W{CHARACTERS}]+", text.lower())
+    found = len(re.findall(f"[{CHARACTERS}]", text)) + sum(map(bool, map(without_tones, words)))
+    if len(words) >= MIN_TONELESS_WORDS:
+        found += sum(map(is_syllable, words))
+    return found > MIN_SHARE * len(words)

@@ -7,9 +7,13 @@ import langcodes
 
 from aphasia_dist.problems import UserError
 from aphasia_dist.pronouncing.arpabet import ARPABET
-from aphasia_dist.pronouncing.cantonese import CantonesePronouncer, standard_syllables
+from aphasia_dist.pronouncing.cantonese import (
+    CantonesePronouncer,
+    standard_syllables,
+    syllable_lexicon,
+)
 from aphasia_dist.pronouncing.english import EnglishPronouncer
-from aphasia_dist.pronouncing.jyutping import is_cantonese, is_syllable
+from aphasia_dist.pronouncing.jyutping import is_cantonese
 from aphasia_dist.pronouncing.lexicon_file import cmudict, read_lexicon
 from aphasia_dist.pronouncing.pronouncer import Pronouncer, Pronunciations, phones_of
 from aphasia_dist.pronouncing.words import WordPronouncer
@@ -27,8 +31,8 @@ def pronouncer_for(language: str | None, lexicon: Path | None) -> Pronouncer:
             "give a --lexicon with a word and its phones on each line"
         )
     entries = read_lexicon(lexicon)
-    if code == "yue" and all(map(is_syllable, entries)):
-        return CantonesePronouncer(entries)
+    if code == "yue" and (syllables := syllable_lexicon(entries)):
+        return CantonesePronouncer(syllables)
     if phones_of(entries) <= ARPABET and (code == "eng" or (not code and _is_english(entries))):
         return EnglishPronouncer(entries)
     return WordPronouncer(code, entries)

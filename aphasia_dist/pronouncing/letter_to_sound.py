@@ -5,6 +5,7 @@ It is the joint-sequence model of Bisani and Ney (2008), learnt from the lexicon
 
 import unicodedata
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,12 +71,9 @@ class LetterToSound:
         if not 0 < len(letters) <= MAX_LETTERS or not self.alphabet.keys() >= set(letters):
             return ()
         pairs = self.tables["pairs"]
+        steps = [pairs[pairs // self.sounds == self.alphabet[letter]] for letter in letters]
         paths, scores = np.full((1, ORDER - 1), _EDGE), np.zeros(1)
-        for choices in (
-            *(pairs[pairs // self.sounds == self.alphabet[c]] for c in letters),
-            [_EDGE],
-        ):
-            choices = np.asarray(choices)
+        for choices in (*steps, np.array([_EDGE])):
             extended = scores[:, None] + np.log(self._chances(paths, choices))
             best = np.argsort(-extended.ravel(), kind="stable")[:BEAM]
             paths = np.column_stack([paths[best // len(choices)], choices[best % len(choices)]])
@@ -102,7 +100,7 @@ class LetterToSound:
         places = np.searchsorted(known, keys) % len(known)
         return np.where(known[places] == keys, self.tables[name][places], default)
 
-    def _learn(self, examples: list[tuple[str, Pronunciation]]) -> dict[str, NDArray[np.generic]]:
+    def _learn(self, examples: list[tuple[str, Pronunciation]]) -> dict[str, NDArray[Any]]:
         number = {phone: i for i, phone in enumerate(self.phones)}
         words = [([self.alphabet[c] for c in w], [number[p] for p in way]) for w, way in examples]
         aligned = align_letters(words, len(self.alphabet), len(self.phones) - 1)
@@ -121,9 +119,9 @@ class LetterToSound:
             totals = np.bincount(history, counts)
             tables |= {
                 f"share{n}_keys": keys,
-                f"share{n}": np.float32((counts - DISCOUNT) / totals[history]),
+                f"share{n}": ((counts - DISCOUNT) / totals[history]).astype(np.float32),
                 f"backoff{n}_keys": history_keys,
-                f"backoff{n}": np.float32(DISCOUNT * np.bincount(history) / totals),
+                f"backoff{n}": (DISCOUNT * np.bincount(history) / totals).astype(np.float32),
             }
             ngrams = ngrams[first, 1:]  # a lower order counts the contexts, not the occurrences
         return tables

@@ -2,22 +2,24 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from aphasia_dist.problems import UserError
 from aphasia_dist.pronouncing.arpabet import ARPABET
-from aphasia_dist.pronouncing.entries import HEADER_LINES, Entries, cmudict_path, read_entries
+from aphasia_dist.pronouncing.entries import Entries, cmudict_path, read_entries
 from aphasia_dist.pronouncing.pronouncer import Pronunciation, Pronunciations
 
 MAX_PHONES = 200
 MAX_PHONE_LETTERS = 5
 MAX_WORD_PHONES = 100
+MAX_TITLES = 5
+MIN_TO_COMPARE = 20  # entries, among which an odd one stands out
 MARKED_SHARE = 0.8  # of words with a digit, from which digits are tone or stress, not X-SAMPA
 
-_NOT_A_WORD = re.compile(r"<.*>|\[.*\]|\+\+.*\+\+|!sil")
+_NOT_A_WORD = re.compile(r"<.*>|\[.*\]|\+\+.*\+\+|!sil|#.*|.* .*")
 _NOT_SPEECH = re.compile(r"sil|spn|nsn|lau|<.*>|\+.*\+", re.IGNORECASE)
 # IPA's stress, tone and syllable marks, the slashes around a word, and X-SAMPA's stress.
 _MARKS = re.compile(r"[ˈˌ˥˦˧˨˩⁰¹²³⁴⁵⁶⁷⁸⁹]|^[/\[%]+|[/\]]+$|^[.‿-]$")
@@ -30,14 +32,14 @@ def cmudict() -> Pronunciations:
 
 
 def read_lexicon(path: Path) -> Pronunciations:
-    """Without marks of stress and tone, and without Kaldi's entries for silence and noise."""
+    """Without marks of stress and tone, phrases, and Kaldi's entries for silence and noise."""
     entries = [
         (number, word, names)
         for number, word, names in _without_titles(read_entries(path))
         if not _NOT_A_WORD.fullmatch(word) and not all(map(_NOT_SPEECH.fullmatch, names))
     ]
-    bare = cache(_bare_phone(entries))
-    entries = [(n, word, list(filter(None, map(bare, names)))) for n, word, names in entries]
+    bare = _bare_phones(path, entries)
+    entries = [(n, word, list(filter(None, map(bare.get, names)))) for n, word, names in entries]
     _check(path, entries)
     return _by_word(entries)
 
@@ -56,29 +58,38 @@ def _is_too_long(name: str) -> bool:
 
 
 def _without_titles(entries: Entries) -> Entries:
-    """A title reads as a word and phones, but those are long, and are no later word's."""
-    first = 0
-    for place, (*_, names) in enumerate(entries[:HEADER_LINES]):
-        long = {name for name in names if _is_too_long(name)}
-        if long and len(entries) > place + 1 and place == first:
-            first += 1
-    return entries[first:] if first < min(HEADER_LINES, len(entries) - 1) // 2 + 1 else entries
+    """A title reads as a word and its phones, but those are long, or no other word has any."""
+    if entries[0][0] > 1 or len(entries) < MIN_TO_COMPARE:
+        return entries
+    later = {name for *_, names in entries[MAX_TITLES:] for name in names}
+    for place, (*_, names) in enumerate(entries[:MAX_TITLES]):
+        if not (later.isdisjoint(names) or any(map(_is_too_long, names))):
+            return entries[place:]
+    return entries
 
 
-def _bare_phone(entries: Entries) -> Callable[[str], str]:
-    def unmarked(name: str) -> str:
-        return _MARKS.sub("", unicodedata.normalize("NFC", name))
+def _bare_phones(path: Path, entries: Entries) -> dict[str, str]:
+    """The phone that each name stands for: empty for a mark alone."""
+    words_with = defaultdict(set)
+    for _, word, names in entries:
+        for name in names:
+            words_with[name].add(word)
 
-    written = {name for *_, names in entries for name in names}
-    in_arpabet = {name: unmarked(name).upper().rstrip("012") for name in written}
-    # Few single letters are ARPAbet vowels, so no lexicon in IPA or X-SAMPA passes.
-    if set(in_arpabet.values()) <= ARPABET | {""}:
-        return in_arpabet.__getitem__
-    with_digits = {name for name in written if _TONE_DIGITS.search(unmarked(name))}
-    marked = {word for _, word, names in entries if not with_digits.isdisjoint(names)}
-    if len(marked) >= MARKED_SHARE * len({word for _, word, _ in entries}):
-        return lambda name: _TONE_DIGITS.sub("", unmarked(name))
-    return unmarked
+    def words_of(names: Iterable[str]) -> set[str]:
+        return set().union(*map(words_with.__getitem__, names))
+
+    bare = {name: _MARKS.sub("", unicodedata.normalize("NFC", name)) for name in words_with}
+    word_count = len(words_of(bare))
+    with_digits = words_of(name for name in bare if _TONE_DIGITS.search(bare[name]))
+    if len(with_digits) >= MARKED_SHARE * word_count:
+        bare = {name: _TONE_DIGITS.sub("", phone) for name, phone in bare.items()}
+    # Every ARPAbet vowel has two letters, so no lexicon in IPA or X-SAMPA passes for it.
+    arpabet = {name: phone.upper().rstrip("012") for name, phone in bare.items()}
+    others = {name for name in bare if bare[name] and arpabet[name] not in ARPABET}
+    if len(words_of(others)) == 1 and word_count >= MIN_TO_COMPARE:
+        number = next(number for number, _, names in entries if min(others) in names)
+        raise UserError(f"{path}:{number}: '{min(others)[:30]}' is not ARPAbet, as all else is")
+    return bare if others else arpabet
 
 
 def _check(path: Path, entries: Entries) -> None:

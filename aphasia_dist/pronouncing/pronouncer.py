@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import groupby
 
 from aphasia_dist.corpus.records import Utterance
-from aphasia_dist.pronouncing.laughter import LAUGHTER, words_and_laughter
+from aphasia_dist.pronouncing.spoken import LAUGHTER, spoken_words
 
 __all__ = ["LAUGHTER", "SILENCE", "Pronouncer", "Pronunciation", "Pronunciations", "phones_of"]
 
@@ -43,7 +43,7 @@ class Pronouncer(ABC):
     def spoken(self, utterance: Utterance) -> list[str]:
         """All that was said, with fillers, fragments, non-words and laughter. `xxx` is left out."""
         tokens: list[str] = []
-        for laughs, words in groupby(words_and_laughter(utterance), lambda word: word == LAUGHTER):
+        for laughs, words in groupby(spoken_words(utterance), lambda word: word == LAUGHTER):
             tokens += [LAUGHTER] if laughs else self.tokens(" ".join(words))
         return tokens
 
@@ -63,5 +63,5 @@ class Pronouncer(ABC):
 
     def lexicon_text(self) -> str:
         """A lexicon file that gives this pronouncer again."""
-        words = sorted(self.lexicon)
-        return "".join(f"{word}\t{' '.join(way)}\n" for word in words for way in self.lexicon[word])
+        rows = ((word, way) for word in sorted(self.lexicon) for way in self.lexicon[word])
+        return "word\tphones\n" + "".join(f"{word}\t{' '.join(way)}\n" for word, way in rows)

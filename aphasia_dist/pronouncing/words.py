@@ -6,6 +6,7 @@ from functools import cached_property
 from aphasia_dist.corpus.words import plain_words
 from aphasia_dist.pronouncing.frequencies import lexicon_words
 from aphasia_dist.pronouncing.letter_to_sound import LetterToSound
+from aphasia_dist.pronouncing.numerals import spelled_number
 from aphasia_dist.pronouncing.pronouncer import Pronouncer, Pronunciation
 from aphasia_dist.pronouncing.text import sentence_words
 
@@ -17,25 +18,26 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3
 
 class WordPronouncer(Pronouncer):
     def tokens(self, text: str) -> list[str]:
+        return [token for written in text.split() for token in self.word_tokens(written)]
+
+    def word_tokens(self, written: str) -> list[str]:
         """A word is cut at hyphens and other signs, unless it is listed with them."""
-        tokens: list[str] = []
-        for written in plain_words(text):
-            if (whole := written.strip("'")) in self.lexicon:
-                tokens.append(written if written in self.lexicon else whole)
-            elif written in self.lexicon:
-                tokens.append(written)
-            else:
-                tokens += (part for word in sentence_words(written) for part in self._cut(word))
-        return tokens
+        for word in plain_words(written):
+            for form in (word, word.strip("'")):
+                if form in self.lexicon:
+                    return [form]
+            if in_words := spelled_number(word, self.language):
+                written = in_words
+        return [part for word in sentence_words(written) for part in self._cut(word)]
 
     def vocabulary(self) -> dict[str, float]:
         return lexicon_words(self.language, self.lexicon)
 
     def guess(self, token: str) -> Pronunciation:
-        return self._letter_to_sound.guess(token)
+        return self.letter_to_sound.guess(token)
 
     @cached_property
-    def _letter_to_sound(self) -> LetterToSound:
+    def letter_to_sound(self) -> LetterToSound:
         return LetterToSound(self.lexicon)
 
     def _cut(self, word: str) -> list[str]:

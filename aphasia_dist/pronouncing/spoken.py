@@ -1,4 +1,4 @@
-"""Where in an utterance its speaker laughed."""
+"""An utterance's words, with what its `text` does not tell: laughter, and which are fragments."""
 
 import re
 
@@ -10,10 +10,12 @@ LAUGHTER = "<laugh>"
 
 # An event of its own. `[=! laughs]` and `&{l=laughs` mark words said while laughing.
 _LAUGH = re.compile(r"&=(laugh|chuckl|giggl|snicker|snigger|titter|大?笑)", re.IGNORECASE)
+_FRAGMENT = re.compile(r"&[+\w]")  # older transcripts have no plus
 
 
-def words_and_laughter(utterance: Utterance) -> list[str]:
-    if utterance.tiers and _LAUGH.search(utterance.tiers.main):
+def spoken_words(utterance: Utterance) -> list[str]:
+    """A fragment ends in a hyphen."""
+    if utterance.tiers:
         try:
             return parse_main_tier(utterance.tiers.main, _read_word).said
         except MalformedTier:  # `&=laughs [x 900]` passes a limit only now
@@ -22,4 +24,8 @@ def words_and_laughter(utterance: Utterance) -> list[str]:
 
 
 def _read_word(token: str) -> Word:
-    return Word(said=(LAUGHTER,)) if _LAUGH.match(token) else read_chat_word(token)
+    if _LAUGH.match(token):
+        return Word(said=(LAUGHTER,))
+    said, meant, _ = read_chat_word(token)
+    fragments = len(said) - len(meant) if _FRAGMENT.match(token) or "↫" in token else 0
+    return Word(tuple(f"{word}-" if i < fragments else word for i, word in enumerate(said)))
