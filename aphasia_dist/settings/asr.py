@@ -9,7 +9,9 @@ from aphasia_dist.settings.extract import NetworkSettings
 from aphasia_dist.settings.schema import Settings, setting
 from aphasia_dist.settings.training import TrainingSettings
 
-MODEL_HELP = "a folder, a hub name, or whisper, wav2vec2, nemo, speechbrain or parakeet"
+MODEL_HELP = (
+    "a folder, a hub name, models:/NAME@ALIAS, or whisper, wav2vec2, nemo, speechbrain or parakeet"
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from aphasia_dist.settings.corpus import CorpusSettings, SelectionSettings
 from aphasia_dist.settings.extract import ComputeSettings
 from aphasia_dist.settings.schema import setting
+from aphasia_dist.settings.severity_recipe import CnnRecipe, RegressionRecipe
 from aphasia_dist.settings.training import TrainingSettings
 
 DEFAULT_ARCHITECTURE = "regression"
@@ -16,7 +17,7 @@ CNN_ARCHITECTURES = get_args(Architecture)[1:]
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainSeveritySettings(TrainingSettings, SelectionSettings):
+class TrainSeveritySettings(CnnRecipe, RegressionRecipe, TrainingSettings, SelectionSettings):
     """Train and cross-validate a severity model on extracted features."""
 
     features: tuple[Path, ...] = setting("the --out of `aphasia extract`", positional=True)
@@ -33,6 +34,6 @@ class AssessSettings(ComputeSettings, CorpusSettings):
     corpus: tuple[Path, ...] = setting(
         "recordings, transcripts, folders of either, or a table", positional=True
     )
-    model: Path = setting("the `model` folder that `aphasia train-severity` wrote")
+    model: Path = setting("the `model` folder of `aphasia train-severity`, or models:/NAME@ALIAS")
     transcript: bool = setting("find suspects among the transcript's words, if there is one", True)
     recalibrate: bool = setting("save the model with intervals fitted to the known AQs", False)
