@@ -13,7 +13,7 @@ from aphasia_dist.asr.transcription_job import Line, TranscriptionJob
 from aphasia_dist.corpus.audio import Samples
 from aphasia_dist.corpus.clips import Clip, Finding, MediaWork, Remark, waves_of
 from aphasia_dist.corpus.words import plain_words
-from aphasia_dist.metrics.number_words import with_numbers_spelled
+from aphasia_dist.pronouncing.number_words import with_numbers_spelled
 
 LOOPED = "the recognizer fell into a loop, which was cut; words after it may be missing"
 

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from aphasia_dist.metrics.number_words import with_numbers_spelled
+from aphasia_dist.pronouncing.number_words import with_numbers_spelled
 
 FILLERS = frozenset({"ah", "eh", "er", "erm", "hm", "mm", "uh", "um"})
 
