@@ -10,11 +10,10 @@ from aphasia_dist import __version__
 from aphasia_dist.cli.commands import COMMANDS, TUNE_HELP
 from aphasia_dist.problems import UserError, nearest
 from aphasia_dist.settings.config_file import DEFAULT_CONFIG, TUNE, read_config
-from aphasia_dist.settings.corpus import OutputSettings
-from aphasia_dist.settings.schema import Field
+from aphasia_dist.settings.schema import Field, Settings
 
 
-def parse(arguments: Sequence[str]) -> tuple[str, OutputSettings]:
+def parse(arguments: Sequence[str]) -> tuple[str, Settings]:
     """The command's name and settings. A flag overrides the same key in the file."""
     command, rest = _command(arguments)
     settings_class = COMMANDS[command]

@@ -12,6 +12,7 @@ from aphasia_dist.cli.arguments import parse
 from aphasia_dist.problems import UserError
 from aphasia_dist.settings.config_file import TUNE
 from aphasia_dist.settings.corpus import OutputSettings
+from aphasia_dist.settings.schema import Settings
 from aphasia_dist.workflows.running import run_command
 
 if TYPE_CHECKING:
@@ -31,15 +32,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("aphasia: interrupted; the same command resumes", file=sys.stderr)
         return 130
-    count = len(outcome.problems)
     print(outcome.headline)
+    if not isinstance(settings, OutputSettings):
+        return 0
+    count = len(outcome.problems)
     print(f"Report: {settings.out / 'report.html'}")
     listed = f", listed in {settings.out / 'problems.csv'}" if count else ""
     print(f"{count} problem{'' if count == 1 else 's'}{listed}")
     return 1 if count and settings.strict else 0
 
 
-def _run(arguments: Sequence[str]) -> tuple[OutputSettings, Outcome]:
+def _run(arguments: Sequence[str]) -> tuple[Settings, Outcome]:
     if arguments and arguments[0] == TUNE:
         return import_module("aphasia_dist.cli.tune").run(arguments[1:])
     command, settings = parse(arguments)

@@ -38,13 +38,16 @@ class Assessor:
         self.seen = [model.seen, *(tuning.seen if tuning else [])]
         self.cnn: Callable[[Speech], Any] | None = None
 
-    def __call__(self, recording: Recording, speech: Speech, is_whole: bool) -> dict[str, Any]:
-        """A row of `SCHEMA`."""
+    def __call__(
+        self, recording: Recording, speech: Speech, is_whole: bool, is_named: bool = True
+    ) -> dict[str, Any]:
+        """A row of `SCHEMA`. Of a recording without a name, it is unknown who speaks."""
         times = timing(speech)
+        seen = seen_by_any(self.seen, recording.person, recording.name) if is_named else None
         row = {name: getattr(recording, name) for name in ("person", "aq", "visit", "date")}
         row |= times.measures() | {
             "recording": recording.name,
-            "seen_in_training": seen_by_any(self.seen, recording.person, recording.name),
+            "seen_in_training": seen,
             "all_voices_scored": recording.is_bare,
         }
         if times.speech_seconds < MIN_SPEECH_SECONDS:

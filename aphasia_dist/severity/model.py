@@ -46,7 +46,7 @@ class SeverityModel:
         fields = {
             f"{part}.{name}": value
             for part, each in parts.items()
-            for name, value in vars(each).items()
+            for name, value in _in_no_order(each).items()
         }
         arrays = {
             k: np.ascontiguousarray(v) for k, v in fields.items() if isinstance(v, np.ndarray)
@@ -68,11 +68,12 @@ class SeverityModel:
             write_atomically(partial / DESCRIPTION, json.dumps(description, indent=1))
 
     @classmethod
-    def load(cls, folder: Path) -> SeverityModel:
+    def load(cls, folder: Path, name: Path | None = None) -> SeverityModel:
+        """`name` is what the user called it."""
         if not (folder / DESCRIPTION).is_file():
             inner = folder / "model"
             hint = f"did you mean {inner}?" if inner.is_dir() else "train-severity writes one"
-            raise UserError(f"{folder} is not a severity model: {hint}")
+            raise UserError(f"{name or folder} is not a severity model: {hint}")
         try:
             described = json.loads((folder / DESCRIPTION).read_bytes())
             if described["format"] > MODEL_FORMAT:
@@ -97,6 +98,13 @@ def check_replaceable(folder: Path) -> None:
     """Saving replaces the whole folder, so it must hold nothing but an earlier model."""
     if folder.exists() and not {p.name for p in folder.iterdir() if p.name[0] != "."} <= PARTS:
         raise UserError(f"{folder} holds files that are no part of a model: choose another --out")
+
+
+def _in_no_order(part: Any) -> dict[str, Any]:
+    """Its fields. Rows that followed the recordings' names are sorted by value, to name nobody."""
+    rows = ("weights", "points") if isinstance(part, Regression) else ("errors", "shares")
+    order = np.argsort(getattr(part, rows[0]), kind="stable")
+    return vars(part) | {name: getattr(part, name)[order] for name in rows}
 
 
 def _part(fields: Mapping[str, Any], part: str) -> dict[str, Any]:

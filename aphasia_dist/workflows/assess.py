@@ -20,6 +20,7 @@ from aphasia_dist.problems import Problem, UserError
 from aphasia_dist.reports.assessment import MAX_DETAILED, Listening, listening, write_assessment
 from aphasia_dist.reports.spreadsheets import write_csv
 from aphasia_dist.runtime.lease import lease
+from aphasia_dist.settings.model_names import model_path
 from aphasia_dist.settings.severity import AssessSettings
 from aphasia_dist.severity import assessment, suspects
 from aphasia_dist.severity.alignment import Aligner
@@ -51,7 +52,8 @@ class _Findings:
 
 
 def assess(settings: AssessSettings) -> Outcome:
-    out, model = settings.out, SeverityModel.load(settings.model)
+    out, folder = settings.out, model_path(settings.model)
+    model = SeverityModel.load(folder, settings.model)
     if any((out / name).exists() for name in (INDEX, "predictions.csv")):
         raise UserError(f"{out} holds another command's results: choose another --out")
     with lease(out):
@@ -89,9 +91,7 @@ def assess(settings: AssessSettings) -> Outcome:
         write_csv(out / "suspects.csv", pl.concat(found.words))
         write_atomically(out / "evaluation.json", json.dumps(evaluation, indent=1))
         write_problems(out, problems)
-        inputs = {
-            path: file_digest(path) for path in (*corpus.sources, settings.model / DESCRIPTION)
-        }
+        inputs = {path: file_digest(path) for path in (*corpus.sources, folder / DESCRIPTION)}
         record = write_run_record(settings, inputs | done.media_digests)
         write_assessment(out, heard, rows, found.listening, model, evaluation, problems, record)
         headline = _headline(rows, len(corpus.recordings))

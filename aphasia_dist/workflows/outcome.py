@@ -4,6 +4,7 @@ import dataclasses
 import json
 import platform
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import metadata
@@ -47,7 +48,8 @@ def write_run_record(settings: OutputSettings, digests: Mapping[Path, str]) -> d
     """Write `run.json`: the settings, the versions, and the SHA-256 of each input."""
     versions = {"aphasia-dist": __version__, "python": platform.python_version()}
     for library in RECORDED_LIBRARIES:
-        versions[library] = metadata.version(library)
+        with suppress(metadata.PackageNotFoundError):  # a machine that only deploys has no Ray
+            versions[library] = metadata.version(library)
     record = {
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "settings": dataclasses.asdict(settings),

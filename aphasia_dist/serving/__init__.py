@@ -1,0 +1,1 @@
+"""A registered model behind `mlflow.pyfunc`, loaded once and given recording after recording."""
