@@ -9,7 +9,7 @@ import site
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,13 @@ def ray_session(cores: int | None = None) -> Iterator[None]:
             ),
         ):
             yield
+
+
+def node_resources() -> list[dict[str, float]]:
+    """Of each living node, inside `ray_session`."""
+    import ray
+
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
 
 def serve(arguments: Sequence[str]) -> int:
@@ -107,14 +114,22 @@ def _private_folder() -> Iterator[Path]:
         "PYTHONUSERBASE": site.getuserbase(),
         "HOME": str(home),
     }
+    try:
+        with changed_environment(changes):
+            yield home / "r"  # Ray opens its folder to all users, and `home` keeps them out
+    finally:
+        shutil.rmtree(home, ignore_errors=True)
+
+
+@contextmanager
+def changed_environment(changes: Mapping[str, str]) -> Iterator[None]:
     before = {name: os.environ.get(name) for name in changes}
     os.environ.update(changes)
     try:
-        yield home / "r"  # Ray opens its folder to all users, and `home` keeps them out
+        yield
     finally:
         for name, value in before.items():
             if value is None:
                 del os.environ[name]
             else:
                 os.environ[name] = value
-        shutil.rmtree(home, ignore_errors=True)

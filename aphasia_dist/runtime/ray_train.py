@@ -3,8 +3,10 @@
 import os
 import time
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import ray
 import torch
@@ -21,10 +23,11 @@ from aphasia_dist.runtime.rendezvous import WithoutProcessGroup, join_process_gr
 from aphasia_dist.settings.training import TrainingSettings
 from aphasia_dist.training.engine import Team
 from aphasia_dist.training.hardware import trains_in_bf16
-from aphasia_dist.training.loop import train
+from aphasia_dist.training.loop import train_by_epoch
 from aphasia_dist.training.run import RunFiles
 
 NEWS_SECONDS = 0.5
+CALLED_OFF = "called-off"  # a file in Ray's storage, at which the workers end by themselves
 MAX_RESTARTS = 5  # of workers that do not come up, each given a minute; Ray's default is no limit
 RAY_TRAIN_ENVIRONMENT = {
     "RAY_CHDIR_TO_TRIAL_DIR": "0",  # a task's relative paths keep their meaning
@@ -39,13 +42,24 @@ class WorkerLost(Exception):
     """A worker's process or node ended."""
 
 
+class _CalledOff(Exception):
+    """The run is no longer wanted."""
+
+
+class News(NamedTuple):
+    number: int  # of the run
+    epochs: float
+    loss: float | None = None
+    scores: list[float] | None = None  # of all epochs so far, when one has just ended
+
+
 @dataclass(frozen=True)
 class Assignment:
     number: int
     run: bytes  # pickled, so that only the workers import the task's libraries
     settings: TrainingSettings
     placement: Placement
-    news: Queue  # of the run's number, its epochs done and its loss
+    news: Queue  # of `News`
 
 
 def fit(work: Assignment, storage: Path) -> Exception | None:
@@ -110,8 +124,14 @@ def _work(work: Assignment, storage: Path) -> None:
 
     def report(epochs: float, loss: float) -> None:
         nonlocal told_at
+        is_called_off = False
         if team.rank == 0 and time.monotonic() - told_at > NEWS_SECONDS:
-            told_at = time.monotonic()
-            work.news.put((work.number, epochs, loss))
+            told_at, is_called_off = time.monotonic(), (storage / CALLED_OFF).exists()
+            work.news.put(News(work.number, epochs, loss))
+        if team.gather(is_called_off)[0]:
+            raise _CalledOff
 
-    train(run, settings, team, report)
+    with suppress(_CalledOff):
+        for curves in train_by_epoch(run, settings, team, report):
+            if team.rank == 0:
+                work.news.put(News(work.number, len(curves.score), scores=curves.score))

@@ -2,31 +2,36 @@
 
 import shutil
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import ray
 from ray.exceptions import OutOfMemoryError, RayActorError, WorkerCrashedError
 from ray.util.queue import Queue
 
+from aphasia_dist.files import write_atomically
 from aphasia_dist.problems import UserError
+from aphasia_dist.runtime.cluster import node_resources
 from aphasia_dist.runtime.placement import Placement, place
-from aphasia_dist.runtime.ray_train import Assignment, WorkerLost, fit
+from aphasia_dist.runtime.ray_train import CALLED_OFF, Assignment, News, WorkerLost, fit
 from aphasia_dist.settings.training import TrainingSettings
 from aphasia_dist.training.run import Run, RunFiles
 
 MAX_RETRIES = 2  # in a row, without getting any further
 POLL_SECONDS = 0.5
+CALL_OFF_SECONDS = 300
 
 
 def train_side_by_side(
-    runs: Sequence[Run], settings: TrainingSettings
-) -> Iterator[tuple[int, float, float | None]]:
-    """Yields progress: a run's number, its epochs done, and its loss."""
-    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
-    news = Queue(actor_options={"num_cpus": 0, "label_selector": here})
+    runs: Sequence[Run], settings: TrainingSettings, others: int = 0
+) -> Generator[News]:
+    """Room is left for so many `others`, which other callers train. Closing ends the runs."""
+    node = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
+    # The default strategy keeps these out of a trial's placement group, which has no room.
+    here = {"num_cpus": 0, "label_selector": node, "scheduling_strategy": "DEFAULT"}
+    news = Queue(actor_options=here)
     # As a task, Ray Train's driver can be cancelled, and keeps its logs and signals to itself.
-    remote_fit = ray.remote(num_cpus=0, max_retries=0, label_selector=here)(fit)
+    remote_fit = ray.remote(max_retries=0, **here)(fit)
     files = [RunFiles.of(run, settings) for run in runs]
     waiting = deque(range(len(runs)))
     running: dict[Any, int] = {}
@@ -36,8 +41,7 @@ def train_side_by_side(
     try:
         while waiting or running:
             # Asked anew each time, since nodes come and go.
-            nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-            placement = place(nodes, len(runs), settings)
+            placement = place(node_resources(), len(runs) + others, settings)
             for reference, number in list(running.items()):
                 if starting.get(number, placement).cores > placement.cores:
                     ray.cancel(reference, force=True)  # it may wait for a node that is gone
@@ -45,24 +49,32 @@ def train_side_by_side(
             while waiting and len(running) < placement.side_by_side:
                 number = waiting.popleft()
                 starting[number] = placement
+                (files[number].ray_storage / CALLED_OFF).unlink(missing_ok=True)
                 pickled = ray.cloudpickle.dumps(runs[number])
                 work = Assignment(number, pickled, settings, placement, news)
                 running[remote_fit.remote(work, files[number].ray_storage)] = number
             ended, _ = ray.wait(list(running), timeout=POLL_SECONDS)
-            for number, epochs, loss in news.get_nowait_batch(news.size()):
-                starting.pop(number, None)
-                if epochs > furthest[number]:
-                    furthest[number], retries[number] = epochs, 0
-                yield number, epochs, loss
+            for each in news.get_nowait_batch(news.size()):
+                starting.pop(each.number, None)
+                if each.epochs > furthest[each.number]:
+                    furthest[each.number], retries[each.number] = each.epochs, 0
+                yield each
             for reference in ended:
                 number, error = running.pop(reference), _error_of(reference)
                 shutil.rmtree(files[number].ray_storage, ignore_errors=True)
                 if files[number].is_finished():
-                    yield number, settings.epochs, None
+                    yield News(number, settings.epochs)
                 else:
                     _raise_unless_worth_retrying(error, retries[number], runs[number])
                     retries[number] += 1
                     waiting.appendleft(number)
+    except GeneratorExit:
+        # Workers that are killed keep their resources, unless Ray has its dashboard.
+        for number in running.values():
+            write_atomically(files[number].ray_storage / CALLED_OFF, "")
+        if running:
+            ray.wait(list(running), num_returns=len(running), timeout=CALL_OFF_SECONDS)
+        raise
     finally:
         for reference in running:
             ray.cancel(reference, force=True)

@@ -23,8 +23,7 @@ def train_all(runs: Sequence[Run], settings: TrainingSettings) -> list[Trained]:
     """Each run's result, in order. Finished runs are not repeated, and interrupted ones resume."""
     if len({run.folder.resolve() for run in runs}) < len(runs):
         raise ValueError("each run needs a folder of its own")
-    if not all(run.task.training_samples and run.task.validation_samples for run in runs):
-        raise UserError("there is too little data: a training has no training or validation sample")
+    check_samples(runs)
     files = [RunFiles.of(run, settings) for run in runs]
     waiting = [run for run, each in zip(runs, files, strict=True) if not each.is_finished()]
     if waiting:
@@ -33,6 +32,11 @@ def train_all(runs: Sequence[Run], settings: TrainingSettings) -> list[Trained]:
             each.folder.mkdir(parents=True, exist_ok=True)
         train_each(waiting, settings)
     return [each.result() for each in files]
+
+
+def check_samples(runs: Sequence[Run]) -> None:
+    if not all(run.task.training_samples and run.task.validation_samples for run in runs):
+        raise UserError("there is too little data: a training has no training or validation sample")
 
 
 def uses_ray(runs: Sequence[Run], settings: TrainingSettings) -> bool:
@@ -83,5 +87,5 @@ def _train_on_ray(runs: Sequence[Run], settings: TrainingSettings) -> None:
         # Ray reads its environment once, on import.
         from aphasia_dist.runtime.side_by_side import train_side_by_side
 
-        for number, epochs, loss in train_side_by_side(runs, settings):
-            progress.show(number, epochs, loss)
+        for news in train_side_by_side(runs, settings):
+            progress.show(news.number, news.epochs, news.loss)

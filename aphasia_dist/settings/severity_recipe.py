@@ -21,7 +21,10 @@ class RegressionRecipe(Settings):
     # It counts for little because noise raises it.
     mismatch_share: float = setting("of weak against strong", 0.02, at_least=0, at_most=100)
     sharpness: float | None = setting(
-        "regression: of its kernel (default: by leaving people out)", None, at_least=1e-3, at_most=100
+        "regression: of its kernel (default: by leaving people out)",
+        None,
+        at_least=1e-3,
+        at_most=100,
     )
     ridge: float | None = setting(
         "regression: its penalty (default: by leaving people out)", None, at_least=1e-6, at_most=1e3

@@ -8,16 +8,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from aphasia_dist.settings.severity_recipe import CnnRecipe
+
 ARCHITECTURES = ("siamese-s1", "siamese-s2", "2-channel-s1", "2-channel-s2")
 
 TOP_SIZE = 40
 S1_HEIGHTS, S1_FILTERS = (3, 4, 5, 6, 7), 20
 S2_SIZE = 3982
 
-# Section 4.2.3
-BATCH_SIZE = 64
-WEIGHT_DECAY = 5e-4
-DROPOUT = 0.5
+# Section 4.2.3: 64, 0.0005 and 0.5
+BATCH_SIZE, WEIGHT_DECAY, DROPOUT = CnnRecipe.batch_size, CnnRecipe.weight_decay, CnnRecipe.dropout
 
 
 class Siamese(nn.Module):

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from aphasia_dist.severity.cnn import BATCH_SIZE, WEIGHT_DECAY
+from aphasia_dist.settings.severity_recipe import CnnRecipe
+from aphasia_dist.severity.cnn import Siamese, TwoChannel
 from aphasia_dist.severity.fast_cnn import fast_network
 from aphasia_dist.severity.window_file import WindowFile
 from aphasia_dist.training.task import Indices, Task
@@ -28,9 +29,10 @@ class CnnTask(Task):
     is_high: NDArray[np.bool_]  # for each window of the file
     train: Indices
     validation: Indices
+    recipe: CnnRecipe
 
     def __post_init__(self) -> None:
-        self.batch_size = BATCH_SIZE
+        self.batch_size = self.recipe.batch_size
         self.seconds_per_sample = CORE_SECONDS_PER_WINDOW[self.architecture]
 
     @property
@@ -41,16 +43,22 @@ class CnnTask(Task):
     def validation_samples(self) -> int:
         return len(self.validation)
 
+    @property
+    def learning_rate(self) -> float:
+        model = Siamese if self.architecture.startswith("siamese") else TwoChannel
+        return self.recipe.learning_rate or model.learning_rate
+
     def open(self, device: torch.device) -> None:
         self.device, self.windows = device, self.file.mapped()
 
     def network(self) -> nn.Module:
-        return fast_network(self.architecture, self.file.frames, self.file.units)
+        return fast_network(
+            self.architecture, self.file.frames, self.file.units, self.recipe.dropout
+        )
 
     def optimizer(self, network: nn.Module) -> torch.optim.Optimizer:
-        rate = network.learning_rate
-        assert isinstance(rate, float)
-        return torch.optim.Adam(network.parameters(), rate, weight_decay=WEIGHT_DECAY, fused=True)
+        rate, decay = self.learning_rate, self.recipe.weight_decay
+        return torch.optim.Adam(network.parameters(), rate, weight_decay=decay, fused=True)
 
     def batch(self, indices: Indices) -> tuple[Tensor, Tensor]:
         """(batch, 2, frames, units) windows and their (batch,) labels."""

@@ -1,6 +1,7 @@
 """The networks of `cnn.py` rearranged for a CPU: the same functions of the same weights."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 import torch
@@ -9,6 +10,7 @@ from torch.nn import functional
 
 from aphasia_dist.severity import fourier
 from aphasia_dist.severity.cnn import (
+    DROPOUT,
     S1_HEIGHTS,
     Block,
     Siamese,
@@ -22,7 +24,9 @@ from aphasia_dist.severity.cnn import (
 MAX_FOURIER_POSITIONS = 400
 
 
-def fast_network(architecture: str, frames: int, units: int) -> Siamese | TwoChannel:
+def fast_network(
+    architecture: str, frames: int, units: int, dropout: float = DROPOUT
+) -> Siamese | TwoChannel:
     """Its `state_dict` and its initial weights are those of `plain_network`."""
     network = plain_network(architecture, frames, units)
     if isinstance(network.cnn, Structure1):
@@ -30,12 +34,13 @@ def fast_network(architecture: str, frames: int, units: int) -> Siamese | TwoCha
     else:
         blocks = cast(Sequence[Block], network.cnn.blocks)
         network.cnn.blocks = nn.Sequential(*map(FastBlock, blocks))
-    network.top = with_fast_dropout(network.top)
+    network.top = with_fast_dropout(network.top, dropout)
     return network
 
 
-def with_fast_dropout(layers: nn.Sequential) -> nn.Sequential:
-    return nn.Sequential(*(HalfDropout() if isinstance(x, nn.Dropout) else x for x in layers))
+def with_fast_dropout(layers: nn.Sequential, chance: float = DROPOUT) -> nn.Sequential:
+    dropout = HalfDropout if chance == 0.5 else partial(nn.Dropout, chance)
+    return nn.Sequential(*(dropout() if isinstance(x, nn.Dropout) else x for x in layers))
 
 
 class JoinedFilters(Structure1):

@@ -1,6 +1,6 @@
 """Cross-validation folds. The person is the unit, so no one's visits are on two sides."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,8 +47,24 @@ def site_folds(
     return folds
 
 
-def final_fold(aq_by_person: Mapping[str, float], seed: int) -> Fold:
+def final_fold(aq_by_person: Mapping[str, float], seed: int, given: Collection[str] = ()) -> Fold:
+    """`given` are the people whose split is validation. They serve, unless they are too many."""
+    if 2 <= len(given) <= len(aq_by_person) / 2:
+        return Fold(0, tuple(sorted(aq_by_person.keys() - given)), tuple(sorted(given)), ())
     return _with_validation(0, _ranked(aq_by_person), [], np.random.default_rng(seed))
+
+
+def every_nth(aq_by_person: Mapping[str, float], count: int, seed: int) -> list[str]:
+    """One of each `count` neighbours in AQ: people to set aside, who span the range."""
+    ranked = _ranked(aq_by_person)
+    return sorted(
+        _one_of_each(ranked, max(1, round(len(ranked) / count)), np.random.default_rng(seed))
+    )
+
+
+def _one_of_each(ranked: Sequence[str], strata: int, random: np.random.Generator) -> set[str]:
+    parts = np.array_split(np.arange(len(ranked)), strata)
+    return {ranked[int(random.choice(part))] for part in parts}
 
 
 def _ranked(aq_by_person: Mapping[str, float]) -> list[str]:
@@ -58,7 +74,6 @@ def _ranked(aq_by_person: Mapping[str, float]) -> list[str]:
 def _with_validation(
     number: int, ranked: Sequence[str], test: Sequence[str], random: np.random.Generator
 ) -> Fold:
-    strata = np.array_split(np.arange(len(ranked)), max(2, round(VALIDATION_SHARE * len(ranked))))
-    validation = {ranked[int(random.choice(stratum))] for stratum in strata}
+    validation = _one_of_each(ranked, max(2, round(VALIDATION_SHARE * len(ranked))), random)
     train = sorted(set(ranked) - validation)
     return Fold(number, tuple(train), tuple(sorted(validation)), tuple(sorted(test)))

@@ -13,8 +13,6 @@ from aphasia_dist.severity.summary import SHIFTS, Summary
 Values = NDArray[np.float64]
 
 # What each part of a summary counts for in the distance between two recordings.
-# Mismatch counts for little because noise raises it.
-FULL = {"vowel_mean": 0.46, "mean": 0.23, "deviation": 0.23, "timing": 0.06, "mismatch": 0.02}
 TIMING_ONLY = {"timing": 1.0}
 
 SHARPNESSES = (0.1, 0.2, 0.4)
@@ -51,7 +49,12 @@ class Regression:
 
 
 def fit_regression(
-    summaries: Sequence[Summary], aqs: Values, people: Sequence[str], shares: Mapping[str, float]
+    summaries: Sequence[Summary],
+    aqs: Values,
+    people: Sequence[str],
+    shares: Mapping[str, float],
+    sharpnesses: Sequence[float] = SHARPNESSES,
+    ridges: Sequence[float] = RIDGES,
 ) -> tuple[Regression, Values]:
     """The regression, and each recording's AQ as predicted without any of its person's visits."""
     sizes = [len(summaries[0][part]) for part in shares]
@@ -69,7 +72,7 @@ def fit_regression(
     order = np.argsort(aqs)
     ranks = np.less.outer(aqs, aqs).mean(axis=0) + np.equal.outer(aqs, aqs).mean(axis=0) / 2
     candidates: list[tuple[Any, ...]] = []
-    for sharpness, ridge in product(SHARPNESSES, RIDGES):
+    for sharpness, ridge in product(sharpnesses, ridges):
         inverse = np.linalg.inv(_kernel(distances, sharpness) + ridge * np.eye(len(aqs)))
         # Leaving a person out has a closed form, in that person's block of the inverse.
         to_residuals = np.linalg.inv(inverse * same_person)

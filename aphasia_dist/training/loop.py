@@ -3,7 +3,7 @@
 import copy
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -20,7 +20,7 @@ from aphasia_dist.training.checkpoint import (
 from aphasia_dist.training.engine import Engine, Team, trainable_parameters
 from aphasia_dist.training.failures import explaining_memory, non_finite_loss
 from aphasia_dist.training.order import epoch_batches, in_batches, seed_generators, share
-from aphasia_dist.training.run import Run, RunFiles
+from aphasia_dist.training.run import Curves, Run, RunFiles
 from aphasia_dist.training.task import Indices
 
 #: Is told the epochs done, with their fraction, and the mean loss of the current one.
@@ -29,9 +29,17 @@ Report = Callable[[float, float], None]
 
 def train(run: Run, settings: TrainingSettings, team: Team, report: Report) -> None:
     """Train from the run's checkpoint, if it has one, and leave the result in its folder."""
+    for _ in train_by_epoch(run, settings, team, report):
+        pass
+
+
+def train_by_epoch(
+    run: Run, settings: TrainingSettings, team: Team, report: Report
+) -> Iterator[Curves]:
+    """As `train`, but pausing after each epoch but the last. The caller need not go on."""
     keep_freed_memory()
     with explaining_memory(run.task.memory_advice):
-        _Training(run, settings, team, report).finish()
+        yield from _Training(run, settings, team, report).epochs()
 
 
 class _Training:
@@ -45,8 +53,10 @@ class _Training:
         self.engine = self._new_engine(start)
         self.saved_at = time.monotonic()
 
-    def finish(self) -> None:
+    def epochs(self) -> Iterator[Curves]:
         while not self.position.curves.is_finished(self.settings):
+            if self.position.epoch:
+                yield self.position.curves
             self._begin_epoch()
             self._train_epoch()
             self._end_epoch(self._validate())

@@ -1,23 +1,13 @@
 """`aphasia finetune`: a corpus and a recognizer in; a tuned model and its splits out."""
 
-import dataclasses
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from aphasia_dist.acoustic.backbone import Backbone, backbone_of
+from aphasia_dist.acoustic.backbone import backbone_of
 from aphasia_dist.acoustic.checkpoint import find_checkpoint
-from aphasia_dist.acoustic.tuning import Tuning
-from aphasia_dist.asr.examples import Example, noises, partly_joined
-from aphasia_dist.asr.model_folder import check_replaceable, save_model
-from aphasia_dist.asr.recipe import FinetuneTask
-from aphasia_dist.corpus.overwriting import refuse_to_overwrite
-from aphasia_dist.corpus.reader import read_corpus
-from aphasia_dist.corpus.voices import in_one_language, of_tiers
-from aphasia_dist.digests import digest_of, file_digest
+from aphasia_dist.asr.model_folder import save_model
 from aphasia_dist.extras import require
 from aphasia_dist.files import atomic_folder
 from aphasia_dist.problems import Problem
@@ -25,17 +15,14 @@ from aphasia_dist.reports.overview import causes
 from aphasia_dist.reports.page import write_report
 from aphasia_dist.reports.spreadsheets import write_csv
 from aphasia_dist.runtime.lease import lease
+from aphasia_dist.runtime.run_record import TrainingData
 from aphasia_dist.runtime.tracking import log_run
 from aphasia_dist.runtime.train import train_all
-from aphasia_dist.settings.asr import FinetuneSettings, RecipeSettings
-from aphasia_dist.training.run import Run
+from aphasia_dist.settings.asr import FinetuneSettings
+from aphasia_dist.workflows.finetuning import SPLITS, prepare_finetuning, recipe_of
 from aphasia_dist.workflows.outcome import Outcome, write_problems, write_run_record
 from aphasia_dist.workflows.tuning_check import word_errors
-from aphasia_dist.workflows.tuning_set import TuningSet, read_tuning_set
 
-SPLITS = "splits.csv"
-METHOD_VERSION = 1  # raise it when the same settings come to train another model
-MIN_UNPADDED_STEPS = 30  # in fewer, Whisper has not adapted, and stops at the first pause
 WORSE = "the tuned model errs more than its base; give it more speech or epochs, or use the base"
 
 
@@ -43,25 +30,16 @@ def finetune(settings: FinetuneSettings) -> Outcome:
     require("mlflow", "rapidfuzz")
     out = settings.out
     with lease(out):
-        corpus = read_corpus(settings)
-        refuse_to_overwrite(out, (SPLITS, "problems.csv"), corpus.sources)
-        problems = list(corpus.problems)
-        recordings, language = in_one_language(corpus.recordings, settings.language, problems)
-        base = find_checkpoint(settings.model)
-        check_replaceable(out / "model", base)
-        stock, recordings = backbone_of(base, language), of_tiers(recordings, settings.tier)
-        data = read_tuning_set(recordings, stock, Tuning.of(base), settings, problems)
-        config = stock.tuned_config(_keeps_padding(stock, data, settings))
-        backbone = backbone_of(dataclasses.replace(base, config=config), language)
+        problems: list[Problem] = []
+        prepared = prepare_finetuning(settings, problems)
+        base, data, language = prepared.base, prepared.data, prepared.language
         write_csv(out / SPLITS, data.people)
         write_problems(out, problems)  # to be read while the training runs
 
-        task, recipe = _task(data, backbone, settings)
-        examples = [dataclasses.astuple(each) for each in (*task.training, *task.validation)]
-        deciding = recipe | {"gradient_checkpointing": None}  # which may change on resuming
-        digest = digest_of(METHOD_VERSION, base.digest, config, deciding, examples)
-        (trained,) = train_all([Run(task, out, digest)], settings)
-        files = save_model(out / "model", backbone, trained.weights, recipe, data.seen_names)
+        run, task = prepared.run(settings), prepared.task(settings)
+        backbone = task.backbone
+        (trained,) = train_all([run], settings)
+        save_model(out / "model", backbone, trained.weights, recipe_of(task), data.seen_names)
         tuned = find_checkpoint(str(out / "model"))
         if settings.export and base.family in ("nemo", "speechbrain"):
             with atomic_folder(out / "export") as partial:
@@ -75,15 +53,28 @@ def finetune(settings: FinetuneSettings) -> Outcome:
         loss = -curves.score[curves.best_epoch]
         metrics = {"validation_loss": loss, "best_epoch": curves.best_epoch + 1}
         metrics |= {f"validation_wer_{name}": rate for name, rate in errors.items()}
+        heard = data.people.remove(split="test")
+        described = TrainingData(
+            digest=prepared.data_digest,
+            language=language,
+            people=heard.height,
+            recordings=len(data.training) + len(data.validation_recordings),
+            hours=float(heard["seconds"].sum()) / 3600,
+        )
         problems += log_run(
-            out, "finetune", settings, metrics, {"recognizer": curves}, out / "model", files
+            out,
+            "finetune",
+            settings,
+            metrics,
+            {"recognizer": curves},
+            out / "model",
+            data=described,
         )
         write_problems(out, problems)
-        digests = {path: file_digest(path) for path in corpus.sources} | data.media_digests
         write_report(
             out,
             "finetune.html",
-            record=write_run_record(settings, digests | {base.folder: base.digest}),
+            record=write_run_record(settings, prepared.input_digests),
             curves=curves,
             errors=errors,
             learning_rate=task.learning_rate,
@@ -98,38 +89,6 @@ def finetune(settings: FinetuneSettings) -> Outcome:
         + f".\nModel{', which keeps the padding' * backbone.pads_input}: {out / 'model'}"
     )
     return Outcome(headline, problems)
-
-
-def _keeps_padding(stock: Backbone, data: TuningSet, settings: FinetuneSettings) -> bool:
-    if settings.pad is not None:
-        return settings.pad
-    steps = settings.epochs * math.ceil(sum(map(len, data.training)) / settings.batch_size)
-    return stock.pads_input and steps < MIN_UNPADDED_STEPS
-
-
-def _task(
-    data: TuningSet, backbone: Backbone, settings: FinetuneSettings
-) -> tuple[FinetuneTask, dict[str, Any]]:
-    recipe = {field.name: getattr(settings, field.name) for field in RecipeSettings.fields()}
-    training = [each for examples in data.training for each in examples]
-    if not settings.paper:
-        training = _varied(data.training, backbone, settings.seed)
-    task = FinetuneTask(backbone, RecipeSettings(**recipe), data.cache, training, data.validation)
-    return task, recipe | {
-        "learning_rate": task.learning_rate,
-        "dropout": task.dropout,
-        "pad": backbone.pads_input,
-    }
-
-
-def _varied(
-    recordings: Sequence[Sequence[Example]], backbone: Backbone, seed: int
-) -> list[Example]:
-    if backbone.checkpoint.family == "whisper":
-        random = np.random.default_rng(seed)
-        recordings = [list(partly_joined(each, backbone, random)) for each in recordings]
-    examples = [example for each in recordings for example in each]
-    return examples + noises(len(examples))
 
 
 def _by_split(people: pl.DataFrame) -> Sequence[Mapping[str, Any]]:

@@ -14,6 +14,7 @@ from aphasia_dist.files import atomic_path
 from aphasia_dist.metrics.prediction import auc
 from aphasia_dist.posteriors.index import Features
 from aphasia_dist.runtime.train import train_all
+from aphasia_dist.settings.severity_recipe import CnnRecipe
 from aphasia_dist.settings.training import TrainingSettings
 from aphasia_dist.severity import fusion
 from aphasia_dist.severity.cnn_scorer import CnnScorer
@@ -27,6 +28,7 @@ from aphasia_dist.training.hardware import local_gpus, trains_in_bf16
 from aphasia_dist.training.run import Curves, Run
 
 RECIPE_VERSION = 1  # raise it when the networks or their training change
+PAPER_RECIPE = CnnRecipe()
 FUSIONS = ("hard", "average", "svm", "svm-loo")
 
 
@@ -47,12 +49,15 @@ def train_cnns(
     cutoff: float,
     settings: TrainingSettings,
     folder: Path,
+    recipe: CnnRecipe = PAPER_RECIPE,
 ) -> list[CnnRun]:
     """Each architecture on each fold. `table` holds the rows of the index to use, all with AQs."""
     file, windows = store_windows(features, table, folder)
     windows = labelled(windows, table, cutoff)
     plan = [(architecture, fold) for architecture in architectures for fold in folds]
-    runs = [cnn_run(architecture, fold, file, windows, folder) for architecture, fold in plan]
+    runs = [
+        cnn_run(architecture, fold, file, windows, folder, recipe) for architecture, fold in plan
+    ]
     results = []
     for (architecture, fold), run, trained in zip(
         plan, runs, train_all(runs, settings), strict=True
@@ -66,17 +71,23 @@ def train_cnns(
 
 
 def cnn_run(
-    architecture: str, fold: Fold, file: WindowFile, windows: pl.DataFrame, folder: Path
+    architecture: str,
+    fold: Fold,
+    file: WindowFile,
+    windows: pl.DataFrame,
+    folder: Path,
+    recipe: CnnRecipe = PAPER_RECIPE,
 ) -> Run:
     """`windows` have a person and a label for each window of `file`."""
     roles = windows.select(role_in(fold).fill_null("")).to_series().to_numpy()
     train, validation = np.flatnonzero(roles == "train"), np.flatnonzero(roles == "validation")
     is_high = windows["label"].to_numpy()
     seen = [(each.tolist(), is_high[each].tolist()) for each in (train, validation)]
-    digest = digest_of(RECIPE_VERSION, architecture, file.path.name, seen)
+    values = {field.name: getattr(recipe, field.name) for field in CnnRecipe.fields()}
+    digest = digest_of(RECIPE_VERSION, architecture, file.path.name, seen, values)
     # Folds of two kinds, such as by person and by site, may share a number.
     name = f"fold-{fold.number}-{digest_of(fold.test)[:8]}"
-    task = CnnTask(architecture, file, is_high, train, validation)
+    task = CnnTask(architecture, file, is_high, train, validation, CnnRecipe(**values))
     return Run(task, folder / architecture / name, digest)
 
 

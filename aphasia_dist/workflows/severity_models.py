@@ -1,6 +1,6 @@
 """Fitting each kind of severity model on each fold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,13 +16,16 @@ from aphasia_dist.settings.severity import (
 from aphasia_dist.severity.estimator import CNN_ONLY, Estimator, cnn_summary
 from aphasia_dist.severity.evaluation import of_people, predictions_for
 from aphasia_dist.severity.folds import Fold, final_fold, person_folds, site_folds
-from aphasia_dist.severity.regression import FULL, TIMING_ONLY
+from aphasia_dist.severity.regression import TIMING_ONLY
 from aphasia_dist.workflows.training_set import MIN_TRAINING_PEOPLE, TrainingSet
 
 if TYPE_CHECKING:
     from aphasia_dist.training.run import Curves
 
+Fit = Callable[[pl.DataFrame], Estimator]
+
 BASELINE = "timing-only"
+TRAINING = "training"  # the folder of the CNNs' windows and runs
 DECISION_COLUMNS = ("model", "fusion", "recording", "person", "score", "is_high")
 SEGMENT_AUC = pl.Schema({"model": pl.String, "fold": pl.Int64, "auc": pl.Float64})
 
@@ -43,25 +46,36 @@ def run_experiment(data: TrainingSet, settings: TrainSeveritySettings) -> Experi
     by_site = site_folds(data.aq_by_person, sites, MIN_TRAINING_PEOPLE, settings.seed)
     tests = {"person": folds, "site": by_site}
     experiment = Experiment()
-    for model, shares in ((DEFAULT_ARCHITECTURE, FULL), (BASELINE, TIMING_ONLY)):
-        _add_regression(experiment, model, shares, data, tests, settings.cutoff)
+    fits: dict[str, Fit] = {
+        DEFAULT_ARCHITECTURE: lambda known: fit_estimator(known, data, settings),
+        BASELINE: lambda known: Estimator.fit(known, data.summaries, TIMING_ONLY, settings.cutoff),
+    }
+    for model, fit in fits.items():
+        _add_regression(experiment, model, fit, data, tests, settings.cutoff)
     if settings.paper or settings.architecture in CNN_ARCHITECTURES:
         _add_cnns(experiment, data, tests, settings)
     return experiment
 
 
+def fit_estimator(
+    recordings: pl.DataFrame, data: TrainingSet, settings: TrainSeveritySettings
+) -> Estimator:
+    """The default model, of some of the rows of `data`."""
+    penalties = settings.sharpness, settings.ridge
+    return Estimator.fit(recordings, data.summaries, settings.shares, settings.cutoff, *penalties)
+
+
 def _add_regression(
     experiment: Experiment,
     model: str,
-    shares: Mapping[str, float],
+    fit: Fit,
     data: TrainingSet,
     tests: Mapping[str, Sequence[Fold]],
     cutoff: float,
 ) -> None:
-    experiment.final[model] = Estimator.fit(data.recordings, data.summaries, shares, cutoff)
+    experiment.final[model] = fit(data.recordings)
     for test, fold in ((test, fold) for test, folds in tests.items() for fold in folds):
-        known = of_people(data.recordings, fold.train + fold.validation)
-        estimator = Estimator.fit(known, data.summaries, shares, cutoff)
+        estimator = fit(of_people(data.recordings, fold.train + fold.validation))
         rows = predictions_for(fold, estimator, data.recordings, data.summaries)
         rows = rows.with_columns(model=pl.lit(model), test=pl.lit(test))
         experiment.predictions.append(rows)
@@ -92,7 +106,8 @@ def _add_cnns(
         table,
         cutoff=cutoff,
         settings=settings,
-        folder=settings.out / "training",
+        folder=settings.out / TRAINING,
+        recipe=settings,
     )
     runs = train(CNN_ARCHITECTURES if settings.paper else [settings.architecture], folds)
     experiment.segment_auc = paper.segment_auc(runs, table, cutoff)
@@ -104,7 +119,8 @@ def _add_cnns(
 
     tested = [("person", run) for run in runs]
     if settings.architecture in CNN_ARCHITECTURES:
-        more = [*tests["site"], final_fold(data.aq_by_person, settings.seed)]
+        final = final_fold(data.aq_by_person, settings.seed, data.people_in("validation"))
+        more = [*tests["site"], final]
         tested += [("site", run) for run in train([settings.architecture], more)]
     for test, run in tested:
         scores = run.scores.group_by("recording").agg("score").rows()

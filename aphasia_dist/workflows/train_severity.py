@@ -1,6 +1,7 @@
 """`aphasia train-severity`: features in; cross-validated results and a model out."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -16,10 +17,11 @@ from aphasia_dist.reports.overview import causes
 from aphasia_dist.reports.page import write_report
 from aphasia_dist.reports.spreadsheets import write_csv
 from aphasia_dist.runtime.lease import lease
+from aphasia_dist.runtime.run_record import TrainingData
 from aphasia_dist.runtime.tracking import log_run
 from aphasia_dist.settings.severity import DEFAULT_ARCHITECTURE, TrainSeveritySettings
 from aphasia_dist.severity.evaluation import ESTIMATES, classification_table, regression_table
-from aphasia_dist.severity.model import ARRAYS, CNN, DESCRIPTION, SeverityModel, check_replaceable
+from aphasia_dist.severity.model import SeverityModel, check_replaceable
 from aphasia_dist.workflows.outcome import Outcome, write_problems, write_run_record
 from aphasia_dist.workflows.severity_models import BASELINE, Experiment, run_experiment
 from aphasia_dist.workflows.training_set import TrainingSet, read_training_set
@@ -31,10 +33,7 @@ MODEL_SCORES = ("people", "correlation", "mean_absolute_error", "coverage")
 def train_severity(settings: TrainSeveritySettings) -> Outcome:
     require("mlflow", "sklearn")
     out, problems = settings.out, list[Problem]()
-    if any(out.resolve() == folder.resolve() for folder in settings.features):
-        raise UserError(f"{out} holds the features and their report: choose another --out")
-    inputs = [folder / INDEX for folder in settings.features]
-    inputs += filter(None, (settings.speakers, settings.splits))
+    inputs = checked_inputs(settings)
     with lease(out):
         data = read_training_set(settings, problems)
         refuse_to_overwrite(out, (*TABLES, "problems.csv"), inputs)
@@ -61,11 +60,9 @@ def train_severity(settings: TrainSeveritySettings) -> Outcome:
             TABLES, (results, regression, experiment.segment_auc, own), strict=True
         ):
             write_csv(out / name, table.with_columns(pl.col(pl.Float64).round(4)))
-        # The recognizer stays behind: its language model may quote people.
-        files = [DESCRIPTION, ARRAYS, *([CNN] if model.cnn_weights else [])]
-        metrics = _metrics(results, overall)
+        metrics, totals = _metrics(results, overall), _totals(data, recognizer)
         problems += log_run(
-            out, "severity", settings, metrics, experiment.curves, out / "model", files
+            out, "severity", settings, metrics, experiment.curves, out / "model", data=totals
         )
         write_problems(out, problems)
         write_report(
@@ -87,6 +84,13 @@ def train_severity(settings: TrainSeveritySettings) -> Outcome:
         f"{scores['baseline_mean_absolute_error']:.1f}). Model: {out / 'model'}"
     )
     return Outcome(headline, problems)
+
+
+def checked_inputs(settings: TrainSeveritySettings) -> list[Path]:
+    if any(settings.out.resolve() == folder.resolve() for folder in settings.features):
+        raise UserError(f"{settings.out} holds the features and their report: choose another --out")
+    tables = filter(None, (settings.speakers, settings.splits))
+    return [*(folder / INDEX for folder in settings.features), *tables]
 
 
 def _final_model(
@@ -112,6 +116,17 @@ def _final_model(
             name: sorted(round(x, 3) for x in recordings[name].drop_nulls()) for name in compared
         },
         scores=scores,
+    )
+
+
+def _totals(data: TrainingSet, recognizer: Recognizer) -> TrainingData:
+    table = data.features.table
+    return TrainingData(
+        digest=data.digest,
+        language=recognizer.language.code or None,
+        people=len(data.aq_by_person),
+        recordings=data.recordings.height,
+        hours=float((table["end"] - table["start"]).sum()) / 3600,
     )
 
 

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +12,7 @@ from aphasia_dist.corpus.records import Recording, Utterance
 from aphasia_dist.corpus.selection import select
 from aphasia_dist.corpus.speakers import with_speakers
 from aphasia_dist.corpus.splits import with_splits
+from aphasia_dist.digests import digest_of
 from aphasia_dist.posteriors.index import FROM_RECORDING, INDEX, SCHEMA, Features
 from aphasia_dist.problems import Problem, UserError
 from aphasia_dist.settings.severity import TrainSeveritySettings
@@ -31,16 +32,37 @@ class TrainingSet:
     recordings: pl.DataFrame  # a row for each, with its labels and its timing
     summaries: dict[str, Summary]
     in_language_model: set[str]  # people
+    is_selected: dict[str, bool]  # of everyone in the features, usable or not
 
     @property
     def aq_by_person(self) -> dict[str, float]:
         return dict(self.recordings.group_by("person").agg(pl.mean("aq")).rows())
 
+    @property
+    def digest(self) -> str:
+        """Of the samples and their labels. A shard's name is a digest of its contents."""
+        shard = pl.col("shard").str.split("/").list.last()
+        columns = "recording", "person", "aq", shard, "offset", "pause_before"
+        return digest_of(self.features.table.sort("recording", "id").select(columns).rows())
+
+    def people_in(self, split: str) -> list[str]:
+        return self.recordings.filter(pl.col("split") == split)["person"].unique().sort().to_list()
+
+    def without(self, people: Collection[str]) -> TrainingSet:
+        is_theirs = pl.col("person").is_in(list(people))
+        recordings = self.recordings.remove(is_theirs)
+        return replace(
+            self,
+            features=replace(self.features, table=self.features.table.remove(is_theirs)),
+            recordings=recordings,
+            summaries={name: self.summaries[name] for name in recordings["recording"]},
+        )
+
 
 def read_training_set(settings: TrainSeveritySettings, problems: list[Problem]) -> TrainingSet:
     """Refuses, before any training, data from which no honest result can come."""
     features = _merged([Features.open(folder) for folder in dict.fromkeys(settings.features)])
-    table = _relabelled(features, settings, problems)
+    table, is_selected = _relabelled(features, settings, problems)
     if (wrong := table.filter(~pl.col("aq").is_between(0, 100))).height:
         name, aq = wrong.select("recording", "aq").row(0)
         raise UserError(f"{features.folder / INDEX}: the AQ of '{name}', {aq}, is outside 0 to 100")
@@ -68,12 +90,11 @@ def read_training_set(settings: TrainSeveritySettings, problems: list[Problem]) 
         has_aqs = table["aq"].is_not_null().any()
         reason = "no recording is usable" if has_aqs else "no recording has an AQ: give --speakers"
         raise nothing_usable(settings.out, reason, problems)
-    recordings = pl.DataFrame(rows, infer_schema_length=None)
-    _check_enough(recordings, settings, problems)
+    recordings = pl.DataFrame(rows, schema_overrides={"split": pl.String}, infer_schema_length=None)
+    check_enough(recordings, settings, problems)
     kept = table.filter(pl.col("recording").is_in(list(summaries)))
-    return TrainingSet(
-        Features(features.folder, kept, features.summary), recordings, summaries, in_language_model
-    )
+    usable = Features(features.folder, kept, features.summary)
+    return TrainingSet(usable, recordings, summaries, in_language_model, is_selected)
 
 
 def _merged(folders: Sequence[Features]) -> Features:
@@ -101,8 +122,8 @@ def _merged(folders: Sequence[Features]) -> Features:
 
 def _relabelled(
     features: Features, settings: TrainSeveritySettings, problems: list[Problem]
-) -> pl.DataFrame:
-    """The index after `--speakers`, `--splits` and the selection flags."""
+) -> tuple[pl.DataFrame, dict[str, bool]]:
+    """The index after `--speakers`, `--splits` and the selection flags, and whom they select."""
     recordings = []
     for (name,), rows in features.table.group_by("recording", maintain_order=True):
         spoken = tuple(
@@ -117,6 +138,7 @@ def _relabelled(
         recordings = with_speakers(recordings, settings.speakers, problems)
         if wrong := next((each for each in problems if AQ_OUT_OF_RANGE.match(each.problem)), None):
             raise UserError(f"{wrong}: correct it before training")
+    is_selected = {each.person: False for each in recordings}
     recordings = select(with_splits(recordings, settings.splits, problems), settings)
     rows_after = [
         (each.name, utterance.id, *(getattr(each, label) for label in FROM_RECORDING))
@@ -125,12 +147,13 @@ def _relabelled(
     ]
     schema = {name: SCHEMA[name] for name in ("recording", "id", *FROM_RECORDING)}
     labelled = pl.DataFrame(rows_after, schema, orient="row")
-    return features.table.drop(FROM_RECORDING).join(
+    table = features.table.drop(FROM_RECORDING).join(
         labelled, ["recording", "id"], maintain_order="left"
     )
+    return table, is_selected | {each.person: True for each in recordings}
 
 
-def _check_enough(
+def check_enough(
     recordings: pl.DataFrame, settings: TrainSeveritySettings, problems: list[Problem]
 ) -> None:
     people, aqs = recordings["person"].n_unique(), recordings["aq"].to_numpy()

@@ -1,15 +1,16 @@
-"""Whether a tuning helped: word error on some of the validation people's utterances."""
+"""Whether a tuning helped: word error on people whom it was not trained on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from aphasia_dist.acoustic.checkpoint import Checkpoint
 from aphasia_dist.asr.transcription_job import TranscriptionJob
 from aphasia_dist.corpus.records import Recording
-from aphasia_dist.corpus.respelling import respelled
-from aphasia_dist.metrics.alignment import align, count_errors
-from aphasia_dist.metrics.normaliser import normalised_words
+from aphasia_dist.metrics.alignment import WILDCARD, align, count_errors
+from aphasia_dist.metrics.references import Reference, heard_words
+from aphasia_dist.problems import Problem
 from aphasia_dist.settings.asr import FinetuneSettings
 from aphasia_dist.settings.extract import NetworkSettings
 from aphasia_dist.workflows.transcription import run_transcription
@@ -18,26 +19,43 @@ MAX_UTTERANCES = 100
 
 
 def word_errors(
-    checkpoints: dict[str, Checkpoint],
+    checkpoints: Mapping[str, Checkpoint],
     validation: Sequence[Recording],
     language: str | None,
     settings: FinetuneSettings,
 ) -> dict[str, float]:
-    """Each checkpoint's pooled rate. `validation` has only utterances that could be trained on."""
+    """Each checkpoint's pooled rate, on a sample of the utterances."""
     step = math.ceil(sum(len(each.utterances) for each in validation) / MAX_UTTERANCES)
     sample = [replace(each, utterances=each.utterances[::step]) for each in validation]
-    references = {
-        u.id: normalised_words(respelled(settings.taught(u.text, u.target), each.languages))
-        for each in sample
-        for u in each.utterances
-    }
-    where, rates = NetworkSettings(device=settings.device, runner=settings.runner), {}
+    rates = {}
     for name, checkpoint in checkpoints.items():
-        job = TranscriptionJob(checkpoint, language, where)
-        lines = run_transcription(job, sample, settings.out / ".heard" / name, []).lines
-        errors = 0
-        for id, said in references.items():
-            heard = normalised_words(lines[id].text) if id in lines else []
-            errors += sum(count_errors(said, heard, align(said, heard))[:3])
-        rates[name] = errors / max(sum(map(len, references.values())), 1)
+        folder = settings.out / ".heard" / name
+        rows = list(utterance_errors(checkpoint, sample, language, settings, folder, []))
+        rates[name] = sum(row[1] for row in rows) / max(sum(row[2] for row in rows), 1)
     return rates
+
+
+def utterance_errors(
+    checkpoint: Checkpoint,
+    recordings: Sequence[Recording],
+    language: str | None,
+    settings: FinetuneSettings,
+    folder: Path,
+    problems: list[Problem],
+) -> Iterator[tuple[str, int, int]]:
+    """The person, the errors and the words of each utterance that could be heard."""
+    where = NetworkSettings(device=settings.device, runner=settings.runner)
+    job = TranscriptionJob(checkpoint, language, where)
+    lines = run_transcription(job, recordings, folder, problems).lines
+    for each in recordings:
+        for u in (u for u in each.utterances if u.id in lines):
+            said = Reference.of(settings.taught(u.text, u.target), (), each.languages).words
+            yield (
+                each.person,
+                *errors_and_words(said, heard_words(lines[u.id].text, each.languages)),
+            )
+
+
+def errors_and_words(said: Sequence[str], heard: Sequence[str]) -> tuple[int, int]:
+    errors = sum(count_errors(said, heard, align(said, heard))[:3])
+    return errors, sum(word != WILDCARD for word in said)

@@ -1,0 +1,1 @@
+"""The commands that `aphasia tune` takes. Each module has `variable` and `prepare`."""
