@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -17,6 +17,7 @@ MAX_NGRAMS = 1_000_000
 DISCOUNT = 0.75
 
 History = tuple[str, ...]
+Tokens = Callable[[str], list[str]]
 
 
 @dataclass
@@ -36,23 +37,23 @@ def general_english(dictionary: Collection[str]) -> NgramModel:
     return NgramModel({(): general_words("en", dictionary) | {END: 1.0}})
 
 
-def read_language_model(path: Path) -> NgramModel:
+def read_language_model(path: Path, tokens: Tokens = sentence_words) -> NgramModel:
     """An ARPA file as it is, or a bigram estimated from text with a sentence on each line."""
     lines = numbered_lines(path)
     if _is_arpa(lines):
         model = _from_arpa(path, lines)
     else:
-        model = bigram_from_sentences(sentence_words(line) for _, line in lines)
+        model = bigram_from_sentences(tokens(line) for _, line in lines)
     _check_size(path, sum(map(len, model.successors.values())))
     if not model.words:
         raise UserError(f"{path} holds no words")
     return model
 
 
-def training_sentences(path: Path) -> set[str]:
+def training_sentences(path: Path, tokens: Tokens = sentence_words) -> set[str]:
     """The sentences that a model was estimated from. An ARPA file does not tell."""
     lines = numbered_lines(path)
-    return set() if _is_arpa(lines) else {" ".join(sentence_words(line)) for _, line in lines}
+    return set() if _is_arpa(lines) else {" ".join(tokens(line)) for _, line in lines}
 
 
 def bigram_from_sentences(sentences: Iterable[list[str]]) -> NgramModel:

@@ -1,7 +1,6 @@
 """CMUdict's 39 phones, and the IPA in which transcribers write English non-words."""
 
 import re
-import unicodedata
 
 # Each phone with the sounds that are nearest to it.
 _SOUNDS = {
@@ -18,15 +17,12 @@ ARPABET = frozenset(_SOUNDS)
 _PHONE = {sound: phone for phone, sounds in _SOUNDS.items() for sound in sounds.split()}
 _SOUND = re.compile("|".join(sorted(_PHONE, key=len, reverse=True)))
 _SPELLINGS = {"sh": "ʃ", "ch": "ʧ", "th": "θ", "ph": "f", "wh": "w", "wr": "r", "kn": "n", "j": "ʤ"}
-_UNHEARD = re.compile("[\u0300-\u036fʔʕːˑʰʷʲ˞ˈˌ'-]")
+_UNHEARD = re.compile("[ʔʕːˑʰʷʲ˞ˈˌ'-]")
 
 
 def from_ipa(word: str) -> tuple[str, ...]:
-    """`tebəl` as T EY B AH L. Nothing for a word in plain letters, or in another script."""
-    decomposed = unicodedata.normalize("NFD", word)
-    if re.sub("[\u0300-\u036f]", "", decomposed).isascii():
-        return ()
-    return _phones(decomposed)
+    """`tebəl` as T EY B AH L. Nothing for a word in plain letters, or with others than IPA's."""
+    return () if word.isascii() else _phones(word)
 
 
 def from_consonants(letters: str) -> tuple[str, ...]:

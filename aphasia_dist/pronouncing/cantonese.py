@@ -18,6 +18,8 @@ from aphasia_dist.pronouncing.text import sentence_words
 FOREIGN = "@s"  # CHAT's mark, kept on English `go` and `sing`, which would pass for syllables
 
 _RUN = re.compile(f"([{CHARACTERS}]+)|([^{CHARACTERS}]+)")
+# Transcribers cut words in different ways, which must not change a character's reading.
+_INNER_SPACE = re.compile(f"(?<=[{CHARACTERS}]) +(?=[{CHARACTERS}])")
 
 
 class CantonesePronouncer(Pronouncer):
@@ -30,7 +32,7 @@ class CantonesePronouncer(Pronouncer):
 
     def tokens(self, text: str) -> list[str]:
         """An English word, or a character with no reading, stays as a token that is not listed."""
-        words = sentence_words(unicodedata.normalize("NFKC", text))
+        words = sentence_words(_INNER_SPACE.sub("", unicodedata.normalize("NFKC", text)))
         runs = [run for word in words for run in _RUN.findall(word)]
         has_tones = any(characters or without_tones(letters) for characters, letters in runs)
         if not has_tones and 2 * sum(map(is_syllable, words)) > len(words):

@@ -7,7 +7,9 @@ from aphasia_dist.pronouncing.arpabet import ARPABET, from_consonants, from_ipa
 from aphasia_dist.pronouncing.frequencies import general_words
 from aphasia_dist.pronouncing.letter_to_sound import LetterToSound
 from aphasia_dist.pronouncing.lexicon_file import cmudict
+from aphasia_dist.pronouncing.number_words import with_numbers_spelled
 from aphasia_dist.pronouncing.pronouncer import Pronunciation, Pronunciations
+from aphasia_dist.pronouncing.text import plain_word, without_accents
 from aphasia_dist.pronouncing.words import WordPronouncer
 
 MIN_STEM = 3  # letters
@@ -29,6 +31,9 @@ class EnglishPronouncer(WordPronouncer):
     def dictionary(self) -> Pronunciations:
         return self._dictionary or cmudict()
 
+    def tokens(self, text: str) -> list[str]:
+        return super().tokens(with_numbers_spelled(plain_word(text)))
+
     def vocabulary(self) -> dict[str, float]:
         if self.lexicon.keys() == self.dictionary.keys():
             return general_words("en", self.lexicon)
@@ -38,11 +43,12 @@ class EnglishPronouncer(WordPronouncer):
         if _CONSONANT_FRAGMENT.fullmatch(token):
             return from_consonants(token)
         # Other endings, and compounds, are better left to letter-to-sound than to rules.
-        return self._known(token) or from_ipa(token) or self._with_s(token) or super().guess(token)
+        word = without_accents(token)
+        return self._known(word) or from_ipa(word) or self._with_s(word) or super().guess(word)
 
     def word_tokens(self, written: str) -> list[str]:
-        if _CONSONANT_FRAGMENT.fullmatch(written.lower()):
-            return [written.lower()]
+        if _CONSONANT_FRAGMENT.fullmatch(written):
+            return [written]
         return super().word_tokens(written)
 
     @cached_property

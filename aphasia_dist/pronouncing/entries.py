@@ -69,8 +69,8 @@ def _named_columns(lines: list[tuple[int, str]]) -> Entries:
 
 
 def _cells(line: str, delimiter: str, count: int) -> list[str]:
-    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-    row = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, quoting=quoting))
+    quoted = csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter)
+    row = line.split("\t") if delimiter == "\t" else next(quoted)
     return row + [""] * (count - len(row))
 
 

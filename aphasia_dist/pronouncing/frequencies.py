@@ -5,6 +5,7 @@ from collections.abc import Collection
 import langcodes
 
 MAX_WORDS = 30_000
+UNCOUNTED_FREQUENCY = 1e-6  # at most, for a word that wordfreq lacks
 
 
 def general_words(language: str, dictionary: Collection[str]) -> dict[str, float]:
@@ -29,7 +30,7 @@ def lexicon_words(language: str, lexicon: Collection[str]) -> dict[str, float]:
     counted = {word: known[word] for word in lexicon if word in known}
     if 2 * len(counted) < min(len(lexicon), MAX_WORDS):
         counted = {}
-    rarest = min(counted.values(), default=1.0)
+    rarest = min([*counted.values(), UNCOUNTED_FREQUENCY])
     ranked = sorted(lexicon, key=lambda word: (-counted.get(word, 0), len(word), word))
     kept = {word: counted.get(word, rarest) for word in ranked[:MAX_WORDS]}
     total = sum(kept.values())

@@ -61,9 +61,13 @@ def _without_titles(entries: Entries) -> Entries:
     """A title reads as a word and its phones, but those are long, or no other word has any."""
     if entries[0][0] > 1 or len(entries) < MIN_TO_COMPARE:
         return entries
-    later = {name for *_, names in entries[MAX_TITLES:] for name in names}
+
+    def roughly(names: Iterable[str]) -> set[str]:
+        return {name.lower().rstrip("0123456789") for name in names}
+
+    later = roughly({name for *_, names in entries[MAX_TITLES:] for name in names})
     for place, (*_, names) in enumerate(entries[:MAX_TITLES]):
-        if not (later.isdisjoint(names) or any(map(_is_too_long, names))):
+        if not (later.isdisjoint(roughly(names)) or any(map(_is_too_long, names))):
             return entries[place:]
     return entries
 
@@ -88,7 +92,7 @@ def _bare_phones(path: Path, entries: Entries) -> dict[str, str]:
     others = {name for name in bare if bare[name] and arpabet[name] not in ARPABET}
     if len(words_of(others)) == 1 and word_count >= MIN_TO_COMPARE:
         number = next(number for number, _, names in entries if min(others) in names)
-        raise UserError(f"{path}:{number}: '{min(others)[:30]}' is not ARPAbet, as all else is")
+        raise UserError(f"{path}:{number}: {min(others)[:30]!r} is not ARPAbet, as all else is")
     return bare if others else arpabet
 
 
@@ -102,7 +106,7 @@ def _check(path: Path, entries: Entries) -> None:
             raise UserError(f"{path}:{number}: a word needs 1 to {MAX_WORD_PHONES} phones")
         if wrong := unfit.intersection(names):
             raise UserError(
-                f"{path}:{number}: '{min(wrong)[:30]}' is no phone: a line holds a word and then "
+                f"{path}:{number}: {min(wrong)[:30]!r} is no phone: a line holds a word and then "
                 f"its phones, with spaces between, each of {MAX_PHONE_LETTERS} letters at most"
             )
     if len(counts) > MAX_PHONES:

@@ -1,8 +1,9 @@
-"""Digits as an English speaker reads them."""
+"""Digits as a speaker reads them: all forms in English, and whole numbers elsewhere."""
 
 import re
 
-from num2words import num2words
+import langcodes
+from num2words import CONVERTER_CLASSES, num2words
 
 MAX_DIGITS = 12  # a longer number is read digit by digit
 YEARS = range(1100, 2100)
@@ -22,6 +23,14 @@ _CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
 
 def with_numbers_spelled(text: str) -> str:
     return _NUMBER.sub(lambda number: f" {_spelled(number)} ", text)
+
+
+def whole_number(word: str, language: str) -> str:
+    """Empty for any other word, and in a language that num2words lacks."""
+    if not (language and re.fullmatch("0|[1-9][0-9]{0,8}", word)):
+        return ""
+    code = langcodes.standardize_tag(language)
+    return num2words(int(word), lang=code) if code in CONVERTER_CLASSES else ""
 
 
 def _spelled(number: re.Match[str]) -> str:

@@ -26,3 +26,7 @@ def sentence_words(line: str) -> list[str]:
     """Lower-case words without punctuation. Combining marks are part of a word."""
     kept = (c if c == "'" or unicodedata.category(c)[0] in "LMN" else " " for c in plain_word(line))
     return [word for each in "".join(kept).split() if (word := each.strip("'"))]
+
+
+def without_accents(word: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))

@@ -6,7 +6,7 @@ from functools import cached_property
 from aphasia_dist.corpus.words import plain_words
 from aphasia_dist.pronouncing.frequencies import lexicon_words
 from aphasia_dist.pronouncing.letter_to_sound import LetterToSound
-from aphasia_dist.pronouncing.numerals import spelled_number
+from aphasia_dist.pronouncing.number_words import whole_number
 from aphasia_dist.pronouncing.pronouncer import Pronouncer, Pronunciation
 from aphasia_dist.pronouncing.text import sentence_words
 
@@ -26,8 +26,7 @@ class WordPronouncer(Pronouncer):
             for form in (word, word.strip("'")):
                 if form in self.lexicon:
                     return [form]
-            if in_words := spelled_number(word, self.language):
-                written = in_words
+            written = whole_number(word, self.language) or written
         return [part for word in sentence_words(written) for part in self._cut(word)]
 
     def vocabulary(self) -> dict[str, float]:
