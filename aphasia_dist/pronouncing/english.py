@@ -9,7 +9,7 @@ from aphasia_dist.pronouncing.letter_to_sound import LetterToSound
 from aphasia_dist.pronouncing.lexicon_file import cmudict
 from aphasia_dist.pronouncing.number_words import with_numbers_spelled
 from aphasia_dist.pronouncing.pronouncer import Pronunciation, Pronunciations
-from aphasia_dist.pronouncing.text import plain_word, without_accents
+from aphasia_dist.pronouncing.text import plain_word, sentence_words, without_accents
 from aphasia_dist.pronouncing.words import WordPronouncer
 
 MIN_STEM = 3  # letters
@@ -49,6 +49,9 @@ class EnglishPronouncer(WordPronouncer):
     def word_tokens(self, written: str) -> list[str]:
         if _CONSONANT_FRAGMENT.fullmatch(written):
             return [written]
+        # `twenty-one` is listed, but must count as the same words as `twenty one`.
+        if "-" in written and all(map(self.listed, parts := sentence_words(written))):
+            return parts
         return super().word_tokens(written)
 
     @cached_property
