@@ -92,7 +92,7 @@ def models_log(settings: ModelsLogSettings) -> Outcome:
         raise UserError(f"{out} is not a folder: give the --out of a training")
     if out.resolve().name == "model" and not (out / "model").exists():
         out = out.resolve().parent
-    has_sweep, has_model = (out / SWEEP_RECORD).exists(), (out / "model").is_dir()
+    has_sweep, has_model = (out / SWEEP_RECORD).exists(), (out / RUN_RECORD).exists()
     found = _model_of(out) if has_model or settings.register or not has_sweep else None
     with lease(out):
         store = Store.for_runs(out)

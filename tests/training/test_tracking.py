@@ -1,24 +1,27 @@
 import getpass
-import os
 import shutil
 import socket
-import subprocess
 import sys
 import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from aphasia_dist.runtime import tracking
-from aphasia_dist.runtime.tracking import log_run
+from aphasia_dist.cli.main import main
+from aphasia_dist.problems import UserError
+from aphasia_dist.runtime.registry import stores
+from aphasia_dist.runtime.registry.copies import fetch
+from aphasia_dist.runtime.run_record import Trial
+from aphasia_dist.runtime.tracking import log_run, log_sweep
+from aphasia_dist.settings.model_names import ModelName
 from aphasia_dist.settings.schema import setting
 from aphasia_dist.settings.training import TrainingSettings
 from aphasia_dist.training.run import Curves
+from benchmarks.serving import listening
 
-PERSON = "adler01a"
+PERSON = "marchetti07b"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,34 +34,40 @@ class Revealing(TrainingSettings):
 def model(tmp_path, monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     folder = tmp_path / PERSON
-    (folder / "folds").mkdir(parents=True)
-    (folder / "folds" / "weights.safetensors").write_text("weights")
+    folder.mkdir()
+    (folder / "config.json").write_text("{}")
+    (folder / "model.safetensors").write_text("weights")
     (folder / "people.txt").write_text(PERSON)
     monkeypatch.chdir(folder)
     return folder
 
 
-def log(out, model):
+def log(out, model, **settings):
     curves = {"fold-1": Curves([0.9, 0.5], [0.6, 0.7])}
-    files = ["folds/weights.safetensors"]
-    return log_run(out, "severity", Revealing(epochs=7), {"auc": 0.9}, curves, model, files)
+    return log_run(out, "severity", Revealing(epochs=7, **settings), {"auc": 0.9}, curves, model)
 
 
-def check_store(address, folder, runs):
+def runs_in(address, experiment):
     from mlflow import MlflowClient
 
     client = MlflowClient(address)
-    found = client.search_runs([client.get_experiment_by_name("severity").experiment_id])
+    return client, client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+
+
+def check_store(address, folder, runs):
+    client, found = runs_in(address, "severity")
     assert [run.info.status for run in found] == ["FINISHED"] * runs
     run = found[0]
     assert run.data.params["epochs"] == "7"
     assert run.data.metrics["auc"] == 0.9
     history = client.get_metric_history(run.info.run_id, "fold-1/loss")
     assert sorted((point.step, point.value) for point in history) == [(1, 0.9), (2, 0.5)]
-    assert set(run.data.tags) == {"version", "mlflow.runName"}
+    assert set(run.data.tags) == {"version", "record", "mlflow.runName", "mlflow.note.content"}
     assert run.info.user_id != getpass.getuser()
-    assert len(list(folder.rglob("model/folds/weights.safetensors"))) == runs
-    stored = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    assert len(list(folder.rglob("model.safetensors"))) == runs
+    # The record beside a local store is the user's own file, and is never sent whole.
+    files = (p for p in folder.rglob("*") if p.is_file() and p.name != "mlflow-run.json")
+    stored = b"".join(path.read_bytes() for path in files)
     assert PERSON.encode() not in stored
     assert b"/clinic" not in stored
     return stored
@@ -74,51 +83,76 @@ def test_runs_logged_at_once_share_a_store_under_out(tmp_path, model):
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(log, [out] * 3, [model] * 3)) == [[]] * 3
     check_store(f"sqlite:///{out}/mlflow.db", out, runs=3)
-    assert {path.name for path in model.iterdir()} == {"folds", "people.txt"}
+    assert len(list(model.iterdir())) == 3
     assert set(tmp_path.iterdir()) == {out, model}
 
 
-def test_a_server_gets_no_path_or_name(tmp_path, model, monkeypatch):
-    served, port = tmp_path / "served", free_port()
-    served.mkdir()
-    database = shutil.copy(tracking.empty_database(), served / "mlflow.db")
-    address = f"http://127.0.0.1:{port}"
-    command = [sys.executable, "-m", "mlflow", "server", "--host=127.0.0.1", f"--port={port}"]
-    command += ["--workers=1", f"--backend-store-uri=sqlite:///{database}"]
-    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    with subprocess.Popen(command, cwd=served, env=environment, start_new_session=True) as server:
-        try:
-            wait_until_up(address)
-            monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
-            assert log(tmp_path / "out", model) + log(tmp_path / "out", model) == []
-            assert str(tmp_path).encode() not in check_store(address, served, runs=2)
-        finally:
-            os.killpg(server.pid, 9)
-    assert not (tmp_path / "out").exists()
-
-
-def wait_until_up(address):
-    for _ in range(240):
-        try:
-            return urllib.request.urlopen(f"{address}/health", timeout=5).close()
-        except OSError:
-            time.sleep(0.5)
-    pytest.fail("the server did not start")
-
-
-def test_a_server_that_is_down_is_a_problem_without_its_password(tmp_path, model, monkeypatch):
+def test_a_model_waits_for_a_server_that_is_down(tmp_path, model, monkeypatch, capsys):
+    out, served = tmp_path / "out", tmp_path / "served"
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:secret@127.0.0.1:{free_port()}")
-    (problem,) = log(tmp_path, model)
+    (problem,) = log(out, model, register="late")
     assert "the model is saved" in problem.problem
-    assert "secret" not in str(problem)
+    assert f"aphasia models log {out}" in problem.problem
+    assert main(["models", "log", str(out)]) == 1
+    assert "secret" not in str(problem) + capsys.readouterr().err
+
+    served.mkdir()
+    database = shutil.copy(stores.empty_database(), served / "mlflow.db")
+    arguments = ["server", "--workers=1", f"--backend-store-uri=sqlite:///{database}"]
+    no_jobs = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with listening(Path(sys.executable), arguments, served, no_jobs) as address:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
+        for _ in range(2):
+            assert main(["models", "log", str(out)]) == 0
+            assert "Registered models:/late/1" in capsys.readouterr().out
+        assert str(tmp_path).encode() not in check_store(address, served, runs=1)
+        found = fetch(ModelName("late"))
+    assert (found.copy / "people.txt").read_text() == PERSON
+    assert not (out / "mlflow.db").exists()
+
+    assert fetch(found) == found
+    with pytest.raises(UserError, match=r"refused.*This machine has models:/late/1"):
+        fetch(ModelName("late", alias="champion"))
+
+
+def test_a_run_that_was_half_sent_is_sent_anew(tmp_path, model):
+    out = tmp_path / "out"
+    (out / "mlartifacts").parent.mkdir()
+    (out / "mlartifacts").write_text("in the way")
+    assert len(log(out, model)) == 1
+    (out / "mlartifacts").unlink()
+    assert main(["models", "log", str(out)]) == 0
+    check_store(f"sqlite:///{out}/mlflow.db", out, runs=1)
+
+
+def test_a_sweep_is_one_parent_with_a_child_for_each_trial(tmp_path):
+    def sweep(trials, metrics=None, digest="a"):
+        assert log_sweep(tmp_path, "tune", [Revealing()], trials, metrics, digest=digest) == []
+        return runs_in(f"sqlite:///{tmp_path}/mlflow.db", "tune")[1]
+
+    first = Trial(0, {"epochs": 3, "group": PERSON}, {"score": 0.5, "undefined": float("nan")})
+    sweep([first, Trial(1, {}, {}, status="failed")])
+    later = [first, Trial(1, {}, {"score": 0.6}), Trial(2, {}, {}, status="failed")]
+    runs = {run.info.run_name: run for run in sweep(later, {"test_score": 0.7})}
+    parent = runs.pop("sweep")
+    assert parent.data.metrics == {"ended_trials": 3, "test_score": 0.7}
+    assert {run.data.tags["mlflow.parentRunId"] for run in runs.values()} == {parent.info.run_id}
+    assert {name: run.info.status for name, run in runs.items()} == {
+        "trial-0": "FINISHED",
+        "trial-1": "FINISHED",
+        "trial-2": "FAILED",
+    }
+    assert runs["trial-0"].data.params == {"epochs": "3"}
+    assert main(["models", "log", str(tmp_path)]) == 0
+    assert len(sweep([first], digest="b")) == 4 + 2
 
 
 def test_a_server_that_never_answers_is_given_up(tmp_path, model, monkeypatch):
-    monkeypatch.setattr(tracking, "FIRST_ANSWER_SECONDS", 1)
+    monkeypatch.setattr(stores, "FIRST_ANSWER_SECONDS", 1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
         (problem,) = log(tmp_path, model)
-    assert "TimeoutError" in problem.problem
+    assert "no answer" in problem.problem
 
 
 def test_a_damaged_database_is_a_problem(tmp_path, model):

@@ -8,17 +8,18 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from aphasia_dist.acoustic.checkpoint import HYBRID
 from aphasia_dist.runtime.registry.contents import CONDA_ENV, PYTHON_ENV, REQUIREMENTS, ModelFolder
 
 NOT_SERVING = {"ray", "kaldiio"}
-HYBRID, HYBRID_FEATURES = "tdnn-blstm", "kaldi-native-fbank"
+HYBRID_FEATURES = "kaldi-native-fbank"
 
 
 def requirements_of(model: ModelFolder) -> list[str]:
     """aphasia-dist is not among them. It travels with the model, since no index has it."""
-    family = str(model.network.get("model_type")).replace("_", "-")
-    extra = family.removesuffix("-ctc")  # nemo, speechbrain and parakeet each have one
-    declared = map(Requirement, [*metadata.requires("aphasia-dist"), "mlflow", "cryptography"])  # type: ignore[misc]
+    family = str(model.network.get("model_type"))
+    extra = family.removesuffix("_ctc")  # nemo, speechbrain and parakeet each have one
+    declared = map(Requirement, [*(metadata.requires("aphasia-dist") or []), "mlflow"])
     unused = NOT_SERVING | ({HYBRID_FEATURES} if family != HYBRID else set())
     pinned = set()
     for each in declared:
