@@ -132,7 +132,7 @@ def main() -> None:
         settings = ExtractSettings(corpus=arguments.corpus, out=Path(scratch))
         recognizer = prepare_recognizer(settings)
         language = recognizer.language
-        kaldi = KaldiLattices(language.graph, len(language.units), 1.0, settings.beam)
+        kaldi = KaldiLattices(language.graph, language.columns, 1.0, settings.beam)
         hands = first_minutes(settings, arguments.minutes)
         ratios, variations = {}, {}
         ratios["extract"], variations["extract"], scores = end_to_end(

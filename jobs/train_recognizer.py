@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""`aphasia train-recognizer` as a Ray job: `ray job submit jobs/train-recognizer.py`."""
+"""`aphasia train-recognizer` as a Ray job: `ray job submit jobs/train_recognizer.py`."""
 
 import sys
 

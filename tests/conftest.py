@@ -45,6 +45,7 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("APHASIA_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("APHASIA_KEY_FILE", str(tmp_path_factory.mktemp("key") / "people.key"))
+        patch.setenv("APHASIA_REGISTRY", str(tmp_path_factory.mktemp("registry")))
         yield
 
 

@@ -105,5 +105,14 @@ class Backbone(ABC):
 
 
 def backbone_of(checkpoint: Checkpoint, language: str | None = None) -> Backbone:
+    """Of a recognizer that writes words."""
+    if checkpoint.has_phones:
+        raise UserError(
+            f"'{checkpoint.name}' is a phone recognizer, which is for `aphasia extract`"
+        )
+    return any_backbone(checkpoint, language)
+
+
+def any_backbone(checkpoint: Checkpoint, language: str | None = None) -> Backbone:
     module = import_module(f"aphasia_dist.acoustic.backbones.{checkpoint.family}")
     return module.BACKBONE(checkpoint, language)

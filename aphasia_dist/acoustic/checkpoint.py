@@ -15,6 +15,7 @@ from aphasia_dist.acoustic.toolkits.importing import (
     require_toolkit,
 )
 from aphasia_dist.problems import UserError
+from aphasia_dist.settings.model_names import model_path
 
 # The checkpoints of Kollapally and Akes, and Parakeet.
 SHORT_NAMES = {
@@ -24,7 +25,7 @@ SHORT_NAMES = {
     "speechbrain": "speechbrain/asr-transformer-transformerlm-librispeech",
     "parakeet": "nvidia/parakeet-ctc-0.6b",
 }
-TUNING = "tuning.json"  # only in the folders that `aphasia finetune` writes
+TUNING = "tuning.json"  # only in the folders that `finetune` and `train-recognizer` write
 DESCRIPTION_FILES: tuple[str, ...] = (
     "*config.json",
     "*.index.json",
@@ -33,6 +34,10 @@ DESCRIPTION_FILES: tuple[str, ...] = (
     "*tokens*.json",
 )
 DESCRIPTION_FILES += (TUNING,)
+# Of the phone recognizers that `aphasia train-recognizer` writes.
+LEXICON, BIGRAM, TIED_STATES = PHONE_FILES = "lexicon.txt", "bigram.json", "tied_states.safetensors"
+PHONE_FORMAT = 1
+HYBRID, WHISPER_CTC = "tdnn_blstm", "whisper_ctc"
 WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
 DUPLICATE_FILES = ["model.*.safetensors", "pytorch_model.*.bin"]  # such as model.fp32-00001-of-…
 TOOLKIT_FILES = (["*.nemo"], [HYPERPARAMETERS, "*.ckpt"])
@@ -48,9 +53,14 @@ class Checkpoint:
 
     @property
     def family(self) -> str:
-        """The name of its file in `backbones`."""
+        """The name of its file in `backbones`, or `HYBRID`."""
         kind = self.config.get("model_type")
-        return kind if kind in ("whisper", *TOOLKITS) else "transformers_ctc"
+        return kind if kind in ("whisper", HYBRID, WHISPER_CTC, *TOOLKITS) else "transformers_ctc"
+
+    @property
+    def has_phones(self) -> bool:
+        """Whether it is a phone recognizer, with its own lexicon and language model."""
+        return "phones" in self.config
 
     @property
     def weight_files(self) -> list[Path]:
@@ -64,10 +74,11 @@ def find_ctc_checkpoint(name: str, may_import: bool = True) -> Checkpoint:
     return checkpoint
 
 
-def find_checkpoint(name: str, may_import: bool = True) -> Checkpoint:
+def find_checkpoint(name: str, may_import: bool = True, needs_head: bool = True) -> Checkpoint:
     """A folder or `.nemo` file if there is one of that name, else the hub's model, downloaded once.
 
     `may_import` must be false for a name that a file gave, and not the user.
+    Without `needs_head`, a pretrained encoder alone will do.
     """
     name, folder = _located(name)
     if not _weights(folder) and not (folder / TUNING).exists() and (source := Source.at(folder)):
@@ -83,7 +94,14 @@ def find_checkpoint(name: str, may_import: bool = True) -> Checkpoint:
     if kind in TOOLKITS:
         require_toolkit(kind)
         patterns += (TOKENIZER, LANGUAGE_MODEL)
-    elif "ForCTC" not in architecture and kind != "whisper":
+    elif "phones" in config:
+        if config["phones"].get("format", 0) > PHONE_FORMAT:
+            raise UserError(f"recognizer '{name}' was written by a newer aphasia-dist: upgrade")
+        patterns += PHONE_FILES
+        needed = (LEXICON, BIGRAM, *[TIED_STATES] * (kind == HYBRID))
+        if absent := [each for each in needed if not (folder / each).is_file()]:
+            raise UserError(f"recognizer '{name}' lacks its {absent[0]}: copy its whole folder")
+    elif needs_head and "ForCTC" not in architecture and kind != "whisper":
         raise UserError(f"recognizer '{name}' is not a CTC model or Whisper: it is {architecture}")
 
     files = _weights(folder) + sorted({f for each in patterns for f in folder.glob(each)})
@@ -91,7 +109,7 @@ def find_checkpoint(name: str, may_import: bool = True) -> Checkpoint:
 
 
 def _located(name: str) -> tuple[str, Path]:
-    path = Path(name).expanduser()
+    path = model_path(name)
     if not (path / "config.json").exists() and (path / "model" / TUNING).exists():
         path /= "model"  # the --out of `aphasia finetune`
     if name.lower() in SHORT_NAMES and not (path / "config.json").exists() and not Source.at(path):
@@ -117,7 +135,8 @@ def _from_hub(name: str) -> Path:
         wanted: dict[str, Any] = {"allow_patterns": patterns, "ignore_patterns": DUPLICATE_FILES}
         return Path(snapshot_download(name, local_files_only=offline, **wanted))
 
-    layouts = [*([weights, *DESCRIPTION_FILES] for weights in WEIGHT_FILES), *TOOLKIT_FILES]
+    described = *DESCRIPTION_FILES, *PHONE_FILES
+    layouts = [*([weights, *described] for weights in WEIGHT_FILES), *TOOLKIT_FILES]
     # A complete copy in the cache is used as it is: no connection, and the same weights each run.
     for offline in (True, False):
         for patterns in layouts:

@@ -7,8 +7,8 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
-from aphasia_dist.acoustic.backbone import backbone_of
-from aphasia_dist.acoustic.checkpoint import Checkpoint
+from aphasia_dist.acoustic.backbone import any_backbone
+from aphasia_dist.acoustic.checkpoint import HYBRID, Checkpoint
 from aphasia_dist.acoustic.hardware import (
     chosen_device,
     chosen_precision,
@@ -28,8 +28,12 @@ INT8_FORMAT = 1
 def load_model(checkpoint: Checkpoint, device: str, precision: str) -> AcousticModel:
     """`device` is auto, cpu or cuda; `precision` is auto, int8, bf16 or fp32."""
     device = chosen_device(device)
-    precision = chosen_precision(precision, usable_precisions(checkpoint, device), device)
     try:
+        if checkpoint.family == HYBRID:
+            from aphasia_dist.acoustic.hybrid.model import HybridModel
+
+            return HybridModel(checkpoint, device, precision)
+        precision = chosen_precision(precision, usable_precisions(checkpoint, device), device)
         return _load(checkpoint, device, precision)
     except (SafetensorError, KeyError, ValueError, OSError) as error:
         if isinstance(error, OSError) and error.errno:
@@ -52,7 +56,7 @@ def usable_precisions(checkpoint: Checkpoint, device: str) -> list[str]:
 def _load(checkpoint: Checkpoint, device: str, precision: str) -> AcousticModel:
     config, weights = checkpoint.config, checkpoint.folder / "model.safetensors"
     if not _is_plain_wav2vec2(checkpoint):
-        return backbone_of(checkpoint).acoustic_model(device, precision)
+        return any_backbone(checkpoint).acoustic_model(device, precision)
     if precision != "int8":
         dtype = torch.bfloat16 if precision == "bf16" else torch.float32
         layers, arrays = rearrange(load_file(weights), config, device, dtype)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from aphasia_dist.acoustic.checkpoint import Checkpoint
+from aphasia_dist.acoustic.checkpoint import LEXICON, Checkpoint
 from aphasia_dist.acoustic.toolkits.importing import TOKENIZER, TOOLKITS
 from aphasia_dist.problems import UserError
+from aphasia_dist.pronouncing.pronouncer import Pronouncer
 
 VOWEL_LETTERS = frozenset("aeiouy" + "æɐɑɒɔəɚɛɜɝɨɪɯɵʉʊʌʏøœɤ")  # Latin, and IPA
 
@@ -18,6 +19,7 @@ class Units:
     blank: int
     delimiter: int | None  # the unit that ends a word, if there is one
     encode: Callable[[str], list[int]] | None = None  # for word pieces; letters need none
+    pronouncer: Pronouncer | None = None  # a phone recognizer's own
 
     @property
     def has_pieces(self) -> bool:
@@ -48,6 +50,12 @@ def vowels_among(names: Sequence[str]) -> list[bool]:
 
 
 def read_units(checkpoint: Checkpoint) -> Units:
+    if checkpoint.has_phones:  # silence comes first, and is CTC's blank
+        from aphasia_dist.pronouncing.languages import pronouncer_for
+
+        described = checkpoint.config["phones"]
+        pronouncer = pronouncer_for(described["language"], checkpoint.folder / LEXICON)
+        return Units(tuple(described["units"]), 0, None, pronouncer=pronouncer)
     return (_toolkit_units if checkpoint.family in TOOLKITS else _transformers_units)(checkpoint)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors.torch import load_file
+from torch import Tensor
 
 from aphasia_dist.acoustic.backbone import Backbone
 from aphasia_dist.acoustic.checkpoint import TUNING, Checkpoint
@@ -20,11 +21,11 @@ from aphasia_dist.training.checkpoint import write_tensors
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 
 
-def check_replaceable(folder: Path, base: Checkpoint) -> None:
+def check_replaceable(folder: Path, base: Checkpoint | None) -> None:
     """Saving replaces the whole folder, so it must hold nothing but an earlier result."""
     if not folder.exists():
         return
-    if folder.samefile(base.folder):
+    if base and folder.samefile(base.folder):
         raise UserError(f"the results would overwrite the model {folder}: choose another --out")
     own = json.loads((folder / TUNING).read_bytes())["files"] if (folder / TUNING).exists() else []
     if any(path.name not in own and path.name[0] != "." for path in folder.iterdir()):
@@ -39,9 +40,19 @@ def save_model(
     weights = load_file(learned)
     if recipe["lora_rank"]:
         weights = merged(backbone.network().state_dict(), weights)
-    weights = {
-        name: each.contiguous() for name, each in weights.items() if name not in backbone.tied
-    }
+    weights = {name: each for name, each in weights.items() if name not in backbone.tied}
+    return write_model(folder, base, weights, recipe, names)
+
+
+def write_model(
+    folder: Path,
+    base: Checkpoint,
+    weights: Mapping[str, Tensor],
+    recipe: Mapping[str, Any],
+    names: Iterable[str],
+) -> list[str]:
+    """`base` with other weights."""
+    weights = {name: each.contiguous() for name, each in weights.items()}
     copied = [p for p in base.files if p not in base.weight_files and ".index." not in p.name]
     files = sorted({CONFIG, WEIGHTS, TUNING, *(path.name for path in copied)})
     earlier = Tuning.of(base)

@@ -1,6 +1,5 @@
 """Fine-tuning a recognizer, after section IV.B of Kollapally and Akes."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +15,7 @@ from aphasia_dist.asr.audio_cache import AudioCache
 from aphasia_dist.asr.examples import Example
 from aphasia_dist.asr.lora import adapt
 from aphasia_dist.settings.asr import RecipeSettings
+from aphasia_dist.training.schedule import warm_then_cosine
 from aphasia_dist.training.task import Indices, Task
 
 LORA_RATE_FACTOR = 10  # adapters start from nothing
@@ -90,7 +90,7 @@ class FinetuneTask(Task):
     def optimizer(self, network: nn.Module) -> torch.optim.Optimizer:
         # Decay is decoupled: as a gradient, Adam would enlarge it until unused weights vanish.
         return torch.optim.AdamW(
-            network.parameters(),
+            self.parameter_groups(network),
             self.learning_rate,
             BETAS,
             EPSILON,
@@ -98,11 +98,11 @@ class FinetuneTask(Task):
             fused=True,
         )
 
+    def parameter_groups(self, network: nn.Module) -> list[dict[str, Any]]:
+        return [{"params": list(network.parameters())}]
+
     def learning_rate_factor(self, progress: float) -> float:
-        warmup = self.recipe.warmup
-        if progress < warmup:
-            return progress / warmup
-        return (1 + math.cos(math.pi * (progress - warmup) / (1 - warmup))) / 2
+        return warm_then_cosine(progress, self.recipe.warmup)
 
     def batch(self, indices: Indices) -> Batch:
         return self._batch([self.training[index] for index in indices])

@@ -10,7 +10,7 @@ from aphasia_dist.corpus.names import names_by_folder, unique_names
 from aphasia_dist.corpus.records import Recording
 from aphasia_dist.corpus.values import folded
 
-# adler01a and 1030-2, but not so0001, site1-12 or 2024-01.
+# name01a and 12-2, but not xy0000, site1-12 or 2024-01.
 _VISIT_IN_NAME = re.compile(r"(.*\d)([a-zA-Z])|(.*\d\d)-([1-9]?\d)")
 
 

@@ -12,7 +12,6 @@ from aphasia_dist.acoustic.protocol import Frames
 from aphasia_dist.acoustic.units import vowels_among
 from aphasia_dist.corpus.audio import SAMPLE_RATE, Samples
 from aphasia_dist.corpus.pieces import pieces
-from aphasia_dist.posteriors.best_path import word_spans
 from aphasia_dist.posteriors.degrading import degraded_copy
 from aphasia_dist.posteriors.forward_backward import Posteriors, forward_backward
 from aphasia_dist.posteriors.kaldi import KaldiLattices
@@ -33,10 +32,11 @@ class Analyser:
         self.model = load_model(recognizer.checkpoint, settings.device, settings.precision)
         self.frame_seconds = self.model.frame_samples / SAMPLE_RATE
         self.is_vowel = np.array(vowels_among(recognizer.language.units))
-        self.kaldi = None
+        self.columns, self.kaldi = recognizer.language.columns, None
         if settings.engine == "kaldi":
-            units = len(recognizer.language.units)
-            self.kaldi = KaldiLattices(self.graph, units, recognizer.acoustic_scale, self.beam)
+            self.kaldi = KaldiLattices(
+                self.graph, self.columns, recognizer.acoustic_scale, self.beam
+            )
 
     def __call__(self, waves: Sequence[Samples]) -> list[Posteriorgrams | None]:
         """None for an utterance on which the search lost every path."""
@@ -57,21 +57,23 @@ class Analyser:
         pooled = [self._pool(*pair) for pair in zip(outputs, scores, strict=True)]
         degraded = dict(zip(copies, pooled[len(waves) :], strict=True))
         del scores[len(waves) :]
+        searched = [each.searched() for each in outputs[: len(waves)]]
         for index, (is_followed, wave) in enumerate(batch):
             if is_followed:  # the next piece's frames must start where its samples do
                 frames = np.arange(len(wave) // self.model.frame_samples)
-                scores[index] = scores[index].take(frames, axis=0, mode="clip")
-        lattices = self.kaldi(scores) if self.kaldi else None
-        language = self.recognizer.language
+                for each in (scores, searched):
+                    each[index] = each[index].take(frames, axis=0, mode="clip")
+        lattices = self.kaldi(searched) if self.kaldi else None
+        language, scale = self.recognizer.language, self.recognizer.acoustic_scale
         for index, weak in enumerate(scores):
-            search = forward_backward(self.graph, weak, self.recognizer.acoustic_scale, self.beam)
+            search = forward_backward(self.graph, searched[index], scale, self.beam, self.columns)
             if (
                 search is None
                 or (strong := lattices[index] if lattices else search.posteriors) is None
             ):
                 yield None
                 continue
-            spans = word_spans(self.graph, search.best_arcs, language.pause_units)
+            spans = language.word_spans(search.best_arcs)
             yield Posteriorgrams(
                 weak=np.exp(weak).astype(np.float16),
                 strong=strong.astype(np.float16),

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aphasia_dist.posteriors.graph import EPSILON, NO_WORD, Graph
+from aphasia_dist.posteriors.graph import EPSILON, NO_WORD, Graph, spans
 
 Codes = NDArray[np.int64]
 
@@ -30,11 +30,11 @@ def with_ctc_topology(words: Graph, blank: int, unit_count: int) -> Graph:
     )
     for _ in range(words.levels):
         state, last, _ = decode(codes)
-        owner, arc = _spans(words.first_epsilon[state], words.first_arc[state + 1])
+        owner, arc = spans(words.first_epsilon[state], words.first_arc[state + 1])
         codes = np.union1d(codes, encode(target[arc], last[owner], 1))
 
     state, last, passing = decode(codes)
-    owner, arc = _spans(words.first_arc[state], words.first_arc[state + 1])
+    owner, arc = spans(words.first_arc[state], words.first_arc[state + 1])
     is_wordless_loop = (target[arc] == state[owner]) & (words.word[arc] == NO_WORD)
     allowed = (unit[arc] != last[owner]) & ~(is_wordless_loop & (passing[owner] == 1))
     owner, arc = owner[allowed], arc[allowed]
@@ -55,10 +55,3 @@ def with_ctc_topology(words: Graph, blank: int, unit_count: int) -> Graph:
         weight=np.concatenate([words.weight[arc], np.ones(added, np.float32)]),
         final=np.where(passing, 0, words.final[state]),
     )
-
-
-def _spans(starts: NDArray[np.int32], stops: NDArray[np.int32]) -> tuple[Codes, Codes]:
-    """Every number of each range, and the position of the range that it came from."""
-    counts = stops - starts
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) + (stops - np.cumsum(counts))[owner]

@@ -26,15 +26,24 @@ class Search:
 
 
 def forward_backward(
-    graph: Graph, log_posteriors: Posteriors, acoustic_scale: float, beam: float
+    graph: Graph,
+    log_posteriors: Posteriors,
+    acoustic_scale: float,
+    beam: float,
+    columns: Indices | None = None,
 ) -> Search | None:
-    """Sum over the paths within `beam` (in nats), widened if need be. None if no path ends."""
+    """Sum over the paths within `beam` (in nats), widened if need be. None if no path ends.
+
+    `columns` says where each of the graph's units counts in the result, if not by itself.
+    """
+    if columns is None:
+        columns = np.arange(log_posteriors.shape[1], dtype=np.int32)
     scores = acoustic_scale * log_posteriors.astype(np.float64)
     likelihoods = np.exp(scores - scores.max(axis=1, keepdims=True))
     for widening in BEAM_WIDENINGS:
         trellis = _forward(graph, likelihoods, np.exp(-beam * widening))
         if graph.final[trellis.states[trellis.first_token[-2] :]].any():
-            return Search(*_backward(graph, likelihoods, trellis))
+            return Search(*_backward(graph, likelihoods, trellis, columns))
     return None
 
 
@@ -136,12 +145,12 @@ def _forward(graph: Graph, likelihoods: Probabilities, floor: float) -> _Trellis
 
 @compiled
 def _backward(
-    graph: Graph, likelihoods: Probabilities, trellis: _Trellis
+    graph: Graph, likelihoods: Probabilities, trellis: _Trellis, columns: Indices
 ) -> tuple[Posteriors, Indices]:
     """The posteriors, and the best path, among the paths through the trellis."""
     states, alphas, links, first_token, first_link = trellis
     frames = len(likelihoods)
-    posteriors = np.zeros((frames + 1, likelihoods.shape[1]))
+    posteriors = np.zeros((frames + 1, columns.max() + 1))
     # For each token: the mass of all ways on to the end, that of the best way, and its first link.
     beta, best, best_link = (
         np.zeros(len(states)),
@@ -165,7 +174,7 @@ def _backward(
                 if unit != EPSILON:
                     onward *= likelihoods[frame, unit] * beta_scale
                     best_onward *= likelihoods[frame, unit] * best_scale
-                    posteriors[frame, unit] += alphas[source] * onward
+                    posteriors[frame, columns[unit]] += alphas[source] * onward
                 beta[source] += onward
                 if best_onward > best[source]:
                     best[source], best_link[source] = best_onward, link

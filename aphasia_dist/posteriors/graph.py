@@ -9,6 +9,7 @@ EPSILON = -1  # as a unit: an arc that takes no frame
 NO_WORD = -1
 
 Indices = NDArray[np.int32]
+Numbers = NDArray[np.int64]
 
 
 class Graph(NamedTuple):
@@ -72,6 +73,13 @@ class Graph(NamedTuple):
     def scaled(self, lm_scale: float) -> Self:
         final = np.where(self.final > 0, self.final**lm_scale, 0).astype(np.float32)
         return self._replace(weight=self.weight**lm_scale, final=final)
+
+
+def spans(starts: NDArray[np.integer], stops: NDArray[np.integer]) -> tuple[Numbers, Numbers]:
+    """For every number of each range: the position of its range, and the number."""
+    counts = stops - starts
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) + (stops - np.cumsum(counts))[owner]
 
 
 def _units_ahead(sources: Indices, units: Indices) -> NDArray[np.uint64]:

@@ -9,11 +9,10 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import kaldiio
 import numpy as np
 
 from aphasia_dist.posteriors.forward_backward import BEAM_WIDENINGS, MAX_ACTIVE, Posteriors
-from aphasia_dist.posteriors.graph import Graph
+from aphasia_dist.posteriors.graph import Graph, Indices
 from aphasia_dist.problems import UserError
 
 DECODER = "latgen-faster-mapped"
@@ -33,7 +32,11 @@ def kaldi_folder() -> Path:
 def run_kaldi(program: str, *arguments: str, folder: Path, stdin: bytes = b"") -> bytes:
     """Run in `folder`, so that no user's path meets Kaldi's syntax for pipes and options."""
     done = subprocess.run(
-        [kaldi_folder() / program, *arguments], cwd=folder, input=stdin, capture_output=True
+        [kaldi_folder() / program, *arguments],
+        cwd=folder,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # each program is given one core
+        input=stdin,
+        capture_output=True,
     )
     log = done.stderr.decode(errors="replace")
     # Programs also exit with 1 when every utterance failed, which the caller finds for itself.
@@ -44,11 +47,12 @@ def run_kaldi(program: str, *arguments: str, folder: Path, stdin: bytes = b"") -
 
 
 class KaldiLattices:
-    def __init__(self, graph: Graph, unit_count: int, acoustic_scale: float, beam: float) -> None:
-        self.unit_count, self.acoustic_scale, self.beam = unit_count, acoustic_scale, beam
+    def __init__(self, graph: Graph, columns: Indices, acoustic_scale: float, beam: float) -> None:
+        """`columns` says where each of the graph's units counts in the result."""
+        self.columns, self.acoustic_scale, self.beam = columns.tolist(), acoustic_scale, beam
         self._scratch = tempfile.TemporaryDirectory(prefix="aphasia-kaldi-")
         self.folder = Path(self._scratch.name)
-        (self.folder / "model").write_text(_transition_model(unit_count))
+        (self.folder / "model").write_text(_transition_model(len(columns)))
         compiled = run_kaldi("fstcompile", folder=self.folder, stdin=_fst_text(graph).encode())
         run_kaldi(
             "fstconvert", "--fst_type=const", "-", "graph", folder=self.folder, stdin=compiled
@@ -65,6 +69,8 @@ class KaldiLattices:
 
     def decode(self, log_posteriors: Mapping[int, Posteriors], beam: float) -> bytes:
         """Kaldi's own part of the work: lattices, then their posteriors as a text archive."""
+        import kaldiio  # which a served model may lack
+
         archive = io.BytesIO()
         kaldiio.save_ark(archive, {str(index): each for index, each in log_posteriors.items()})
         scale = f"--acoustic-scale={self.acoustic_scale}"
@@ -84,10 +90,10 @@ class KaldiLattices:
         found = {}
         for line in archive.decode().splitlines():
             key, *frames = line.replace("]", "").split("[")
-            posteriors = np.zeros((len(frames), self.unit_count), np.float32)
+            posteriors = np.zeros((len(frames), max(self.columns) + 1), np.float32)
             for row, frame in zip(posteriors, map(str.split, frames), strict=True):
                 for transition, mass in zip(frame[::2], frame[1::2], strict=True):
-                    row[int(transition) - 1] = float(mass)
+                    row[self.columns[int(transition) - 1]] += float(mass)
             found[int(key)] = posteriors / posteriors.sum(axis=1, keepdims=True)
         return found
 

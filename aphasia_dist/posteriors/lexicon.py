@@ -1,11 +1,15 @@
 """From words to sequences of a network's units."""
 
 from collections.abc import Iterable
+from itertools import islice, product
 from pathlib import Path
 
 from aphasia_dist.acoustic.units import Units
 from aphasia_dist.problems import UserError
 from aphasia_dist.pronouncing.entries import cmudict_path, read_entries
+from aphasia_dist.pronouncing.pronouncer import Pronouncer, Pronunciation
+
+MAX_WAYS = 4
 
 Lexicon = dict[str, list[tuple[int, ...]]]
 
@@ -13,7 +17,8 @@ Lexicon = dict[str, list[tuple[int, ...]]]
 def build_lexicon(words: Iterable[str], units: Units, path: Path | None) -> Lexicon:
     """The ways of saying each of `words`. A word that the units cannot write is left out.
 
-    Without a lexicon file, ARPAbet phones come from CMUdict and other units spell the word.
+    Without a lexicon file, a phone recognizer has its own. For other networks, ARPAbet phones come
+    from CMUdict and other units spell the word.
     """
     folded = {name.casefold(): i for i, name in enumerate(units.names)}
     exact = {name: i for i, name in enumerate(units.names)}
@@ -26,6 +31,11 @@ def build_lexicon(words: Iterable[str], units: Units, path: Path | None) -> Lexi
 
     wanted = set(words)
     lexicon: Lexicon = {}
+    if path is None and units.pronouncer:
+        for word in sorted(wanted):
+            for way in _ways(word, units.pronouncer):
+                _add(lexicon, word, tuple(map(exact.get, way)))
+        return lexicon
     if path is None and not {"aa", "iy", "sh"} <= folded.keys():
         if {"ə", "ʃ"} <= folded.keys():
             raise UserError("the recognizer's units are IPA phones: give a --lexicon in them")
@@ -41,6 +51,12 @@ def build_lexicon(words: Iterable[str], units: Units, path: Path | None) -> Lexi
                 raise UserError(f"{path}:{number}: the recognizer has no unit '{unknown}'")
             _add(lexicon, word, indices)
     return lexicon
+
+
+def _ways(word: str, pronouncer: Pronouncer) -> list[Pronunciation]:
+    """A transcript's word may be several tokens, as a Cantonese one is several syllables."""
+    parts = map(pronouncer.pronunciations, pronouncer.tokens(word))
+    return pronouncer.listed(word) or [sum(way, ()) for way in islice(product(*parts), MAX_WAYS)]
 
 
 def _add(lexicon: Lexicon, word: str, indices: tuple[int | None, ...]) -> None:

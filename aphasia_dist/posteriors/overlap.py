@@ -1,6 +1,6 @@
 """Finding people whose sentences trained the language model, which then expects their errors."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from aphasia_dist.corpus.records import Recording
 from aphasia_dist.pronouncing.text import sentence_words
@@ -10,15 +10,17 @@ MIN_SHARE = 0.3
 
 
 def recordings_in_text(
-    recordings: Iterable[Recording], sentences: Collection[str]
+    recordings: Iterable[Recording],
+    sentences: Collection[str],
+    tokens: Callable[[str], list[str]] = sentence_words,
 ) -> list[Recording]:
     """Those of whose longer utterances a large share stands, word for word, among `sentences`."""
     found = []
     for recording in recordings:
         forms = [
-            [sentence_words(utterance.text), sentence_words(utterance.target)]
+            [tokens(utterance.text), tokens(utterance.target)]
             for utterance in recording.utterances
-            if utterance.is_participant and len(utterance.text.split()) >= MIN_WORDS
+            if utterance.is_participant and len(tokens(utterance.text)) >= MIN_WORDS
         ]
         hits = sum(any(" ".join(words) in sentences for words in pair) for pair in forms)
         if hits and hits >= MIN_SHARE * len(forms):

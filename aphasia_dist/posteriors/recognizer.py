@@ -11,52 +11,28 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-from numpy.typing import NDArray
 
-from aphasia_dist.acoustic.checkpoint import Checkpoint, find_ctc_checkpoint
+from aphasia_dist.acoustic.checkpoint import (
+    BIGRAM,
+    HYBRID,
+    TIED_STATES,
+    Checkpoint,
+    find_ctc_checkpoint,
+)
+from aphasia_dist.acoustic.hybrid.tied_states import TiedStates
 from aphasia_dist.acoustic.units import read_units
 from aphasia_dist.digests import digest_of, file_digest
 from aphasia_dist.files import cached_file
-from aphasia_dist.posteriors.ctc_graph import with_ctc_topology
-from aphasia_dist.posteriors.graph import Graph
+from aphasia_dist.posteriors.bigram_file import read_bigram
+from aphasia_dist.posteriors.language import Language
 from aphasia_dist.posteriors.language_model import general_english, read_language_model
 from aphasia_dist.posteriors.lexicon import build_lexicon
-from aphasia_dist.posteriors.word_graph import build_word_graph
 from aphasia_dist.problems import UserError
 from aphasia_dist.pronouncing.entries import cmudict_path, read_entries
 from aphasia_dist.settings.extract import RecognizerSettings
 
 GRAPH, GRAPH_FORMAT = "graph.npz", 1
-
-
-@dataclass(frozen=True)
-class Language:
-    """A graph, with the names of what its arcs number."""
-
-    graph: Graph
-    units: tuple[str, ...]
-    pause_units: tuple[int, ...]  # blank first, then the word delimiter if there is one
-    words: NDArray[np.str_]
-    unwritable_words: int  # in the language model, but not in the lexicon
-    code: str  # ISO 639-3; empty for a user's own language model
-
-    def save(self, path: Path) -> None:
-        names = {name: value for name, value in vars(self).items() if name != "graph"}
-        with path.open("wb") as file:
-            np.savez(file, **self.graph._asdict(), **names)
-
-    @classmethod
-    def load(cls, path: Path) -> Language:
-        with np.load(path) as arrays:
-            graph = Graph(*(arrays[name] for name in Graph._fields))
-            return cls(
-                graph._replace(levels=int(graph.levels)),
-                tuple(arrays["units"].tolist()),
-                tuple(arrays["pause_units"].tolist()),
-                arrays["words"],
-                int(arrays["unwritable_words"]),
-                str(arrays["code"]),
-            )
+HYBRID_SCALE = 0.1  # Qin et al., section 3.1
 
 
 @dataclass(frozen=True)
@@ -112,27 +88,32 @@ def prepare_recognizer(settings: RecognizerSettings) -> Recognizer:
     versions = [metadata.version(package) for package in ("wordfreq", "pocketsphinx")]
     name = f"graph-{digest_of(GRAPH_FORMAT, checkpoint.digest, sources, versions)}.npz"
     path = cached_file(name, lambda partial: _build(checkpoint, settings).save(partial))
-    return Recognizer(
-        checkpoint, Language.load(path), settings.acoustic_scale, settings.lm_scale, settings.beam
-    )
+    scale = settings.acoustic_scale or (HYBRID_SCALE if checkpoint.family == HYBRID else 1.0)
+    return Recognizer(checkpoint, Language.load(path), scale, settings.lm_scale, settings.beam)
+
+
+def tied_states(checkpoint: Checkpoint) -> TiedStates | None:
+    return TiedStates.load(checkpoint.folder / TIED_STATES) if checkpoint.family == HYBRID else None
 
 
 def _build(checkpoint: Checkpoint, settings: RecognizerSettings) -> Language:
-    if settings.lm_text:
-        model = read_language_model(settings.lm_text)
-    else:
-        model = general_english({w for _, w, _ in read_entries(settings.lexicon or cmudict_path())})
     units = read_units(checkpoint)
+    if own := units.pronouncer:
+        code, text = own.language, settings.lm_text
+        model = (
+            read_language_model(text, own.tokens)
+            if text
+            else read_bigram(checkpoint.folder / BIGRAM)
+        )
+    elif settings.lm_text:
+        code, model = "", read_language_model(settings.lm_text)
+    else:
+        dictionary = {word for _, word, _ in read_entries(settings.lexicon or cmudict_path())}
+        code, model = "eng", general_english(dictionary)
     lexicon = build_lexicon(model.words, units, settings.lexicon)
-    unwritable = len(model.words) - len(lexicon)
-    if len(lexicon) <= unwritable:
+    if 2 * len(lexicon) <= len(model.words):
         raise UserError(
             f"recognizer '{checkpoint.name}' can write only {len(lexicon)} of the language model's "
             f"{len(model.words)} words: give an --lm-text in its language, or a --lexicon"
         )
-    words = sorted(lexicon)
-    word_graph = build_word_graph(model, lexicon, words, units.delimiter)
-    graph = with_ctc_topology(word_graph, units.blank, len(units.names))
-    pauses = tuple(unit for unit in (units.blank, units.delimiter) if unit is not None)
-    code = "" if settings.lm_text else "eng"
-    return Language(graph, units.names, pauses, np.array(words), unwritable, code)
+    return Language.build(model, lexicon, units, tied_states(checkpoint), code)

@@ -8,12 +8,21 @@ from aphasia_dist.posteriors.graph import EPSILON, NO_WORD, Graph
 from aphasia_dist.posteriors.language_model import END, START, History, NgramModel
 from aphasia_dist.posteriors.lexicon import Lexicon
 
+SILENCE_WEIGHT = 0.5
+
 
 def build_word_graph(
-    model: NgramModel, lexicon: Lexicon, words: Sequence[str], delimiter: int | None
+    model: NgramModel,
+    lexicon: Lexicon,
+    words: Sequence[str],
+    delimiter: int | None,
+    silence: int | None = None,
 ) -> Graph:
-    """Each history has a prefix tree of its words; the arc of a word's last unit names it."""
-    builder = _Builder(model, delimiter)
+    """Each history has a prefix tree of its words; the arc of a word's last unit names it.
+
+    A `delimiter` follows every word. A `silence` may.
+    """
+    builder = _Builder(model, delimiter, silence)
     numbers = {word: number for number, word in enumerate(words)}
     builder.root((START,))
     while builder.pending:
@@ -31,8 +40,8 @@ def build_word_graph(
 
 
 class _Builder:
-    def __init__(self, model: NgramModel, delimiter: int | None) -> None:
-        self.model, self.delimiter = model, delimiter
+    def __init__(self, model: NgramModel, delimiter: int | None, silence: int | None) -> None:
+        self.model, self.delimiter, self.silence = model, delimiter, silence
         self.columns = array("i"), array("i"), array("i"), array("i")
         self.weights, self.final = array("f"), array("f")
         self.roots: dict[History, int] = {}
@@ -48,6 +57,8 @@ class _Builder:
             root = self.roots[history] = self._state(ending)
             self.word_ends[root] = root
             self.pending.append(history)
+            if self.silence is not None:
+                self._arc(root, root, self.silence, SILENCE_WEIGHT)
             if self.delimiter is not None:
                 # The last word may lack its delimiter, and networks often repeat one in a pause.
                 self.word_ends[root] = self._state(ending)

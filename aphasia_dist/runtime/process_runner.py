@@ -8,11 +8,10 @@ from aphasia_dist.runtime.work import Job, Runner, Timed, started
 
 
 class _ProcessRunner[Item: Timed, Result](Runner[Item, Result]):
-    # The job spreads each task over all cores; a second task fills the gaps that it leaves.
-    slots = 2
-
-    def __init__(self, job: Job[Item, Result], cores: int) -> None:
-        self.worker = started(job, cores)
+    def __init__(self, job: Job[Item, Result], cores: int, is_serial: bool) -> None:
+        # Other jobs spread each task over all cores; a second task fills the gaps that it leaves.
+        self.slots = cores if is_serial else 2
+        self.worker = started(job, 1 if is_serial else cores)
         self.pool = ThreadPoolExecutor(self.slots)
 
     def submit(self, task: Sequence[Item]) -> Future[Result]:
@@ -21,9 +20,9 @@ class _ProcessRunner[Item: Timed, Result](Runner[Item, Result]):
 
 @contextmanager
 def process_runner[Item: Timed, Result](
-    job: Job[Item, Result], cores: int
+    job: Job[Item, Result], cores: int, is_serial: bool
 ) -> Iterator[Runner[Item, Result]]:
-    runner = _ProcessRunner(job, cores)
+    runner = _ProcessRunner(job, cores, is_serial)
     try:
         yield runner
     finally:

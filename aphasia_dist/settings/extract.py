@@ -12,10 +12,14 @@ from aphasia_dist.settings.schema import Settings, setting
 class RecognizerSettings(Settings):
     """What a recognizer is made of."""
 
-    recognizer: str = setting("a CTC model: folder or hub name", "facebook/wav2vec2-base-960h")
-    lm_text: Path | None = setting("text or ARPA file in place of general English", None)
+    recognizer: str = setting(
+        "a CTC model or a trained recognizer: folder or hub name", "facebook/wav2vec2-base-960h"
+    )
+    lm_text: Path | None = setting("text or ARPA file in place of its language model", None)
     lexicon: Path | None = setting("pronunciations: a word and its units on each line", None)
-    acoustic_scale: float = setting("weight of the network", 1.0, at_least=0.01, at_most=2)
+    acoustic_scale: float | None = setting(
+        "weight of the network (default: 1, or 0.1 for a hybrid)", None, at_least=0.01, at_most=2
+    )
     lm_scale: float = setting("weight of the language model", 1.0, at_least=0, at_most=4)
     beam: float = setting("width of the search, in nats", 12.0, at_least=1, at_most=40)
 

@@ -31,7 +31,7 @@ class Aligner:
         self.pause_units, self.unit_count = language.pause_units, len(language.units)
         self.delimiter = language.pause_units[1:]
         units = Units(language.units, language.pause_units[0], next(iter(self.delimiter), None))
-        if units.has_pieces:
+        if units.has_pieces or recognizer.checkpoint.has_phones:
             units = read_units(recognizer.checkpoint)
         self.lexicon = nearest_spellings(words, units, None)
 

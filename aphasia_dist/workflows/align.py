@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from aphasia_dist.acoustic.checkpoint import find_ctc_checkpoint
+from aphasia_dist.acoustic.checkpoint import HYBRID, find_ctc_checkpoint
 from aphasia_dist.acoustic.units import read_units
 from aphasia_dist.alignment.copies import copy_paths, shared_folder
 from aphasia_dist.alignment.job import AlignmentJob
@@ -119,6 +119,8 @@ def _run(
 ) -> list[Aligned]:
     """Align what has changed since the last run. The media's digests join `digests`."""
     checkpoint = find_ctc_checkpoint(settings.recognizer)
+    if checkpoint.family == HYBRID:
+        raise UserError(f"'{checkpoint.name}' is a hybrid: align needs a CTC recognizer")
     units, out = read_units(checkpoint), settings.out
     job = AlignmentJob.of(checkpoint, units, settings)
     scripts = scripts_of(transcripts, units, settings.lexicon, not settings.replace_bullets)

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from aphasia_dist.acoustic.tuning import UNCHECKED, Tuning
+from aphasia_dist.acoustic.units import read_units
 from aphasia_dist.corpus.overwriting import refuse_to_overwrite
 from aphasia_dist.corpus.reader import read_corpus
 from aphasia_dist.corpus.records import Recording
@@ -20,6 +21,7 @@ from aphasia_dist.posteriors.recognizer import GRAPH, Recognizer, prepare_recogn
 from aphasia_dist.posteriors.samples import SHARD_FORMAT
 from aphasia_dist.posteriors.shards import Receipt, ShardStore
 from aphasia_dist.problems import Problem
+from aphasia_dist.pronouncing.text import sentence_words
 from aphasia_dist.reports.mismatch import mismatch_view
 from aphasia_dist.reports.overview import overview
 from aphasia_dist.reports.page import write_report
@@ -84,7 +86,9 @@ def _check_language_model(
     if count := recognizer.language.unwritable_words:
         cause = f"{count} words have no spelling in the recognizer's units, and were left out"
         problems.append(Problem(str(settings.lm_text), None, cause))
-    found = recordings_in_text(recordings, training_sentences(settings.lm_text))
+    own = recognizer.checkpoint.has_phones and read_units(recognizer.checkpoint).pronouncer
+    tokens = own.tokens if own else sentence_words
+    found = recordings_in_text(recordings, training_sentences(settings.lm_text, tokens), tokens)
     for each in found:
         cause = f"sentences of '{each.name}' are in --lm-text, so its mismatch is too low to score"
         problems.append(Problem(str(each.source), None, cause))

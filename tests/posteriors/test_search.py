@@ -64,7 +64,7 @@ def test_forward_backward_equals_enumeration(seed):
 def test_kaldi_agrees_on_random_graphs(seed, kaldi):
     _, _, graph, scores = random_case(seed)
     search = forward_backward(graph, scores, 0.7, 40)
-    (lattice,) = KaldiLattices(graph, UNITS, 0.7, 40)([scores])
+    (lattice,) = KaldiLattices(graph, np.arange(UNITS), 0.7, 40)([scores])
     assert (lattice is None) == (search is None)
     if search:
         np.testing.assert_allclose(lattice, search.posteriors, atol=1e-4)
@@ -126,7 +126,7 @@ def test_words_have_their_frames(two_words):
 def test_a_lost_search_widens_its_beam_or_gives_nothing(two_words, kaldi):
     cut_off = [0, 0, 2]  # within the first beam, the only paths end inside a word
     search = forward_backward(two_words, spoken(cut_off, 30), 1, 12)
-    (lattice,) = KaldiLattices(two_words, 4, 1, 12)([spoken(cut_off, 30)])
+    (lattice,) = KaldiLattices(two_words, np.arange(4), 1, 12)([spoken(cut_off, 30)])
     np.testing.assert_allclose(search.posteriors.sum(axis=1), 1, atol=1e-6)
     np.testing.assert_allclose(lattice, search.posteriors, atol=1e-4)
     assert forward_backward(two_words, spoken(cut_off, 500), 1, 12) is None

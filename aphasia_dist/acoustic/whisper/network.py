@@ -85,8 +85,13 @@ class Encoder(nn.Module):
         layers = (Layer(config, "encoder", dropout) for _ in range(config["encoder_layers"]))
         self.layers, self.layer_norm = nn.ModuleList(layers), nn.LayerNorm(width)
 
-    def forward(self, spectrogram: Tensor, frames: Tensor) -> tuple[Tensor, Tensor | None]:
-        """`log_mel`'s results to (utterances, frames / 2, width), and the mask of its padding."""
+    def forward(
+        self, spectrogram: Tensor, frames: Tensor, hidden: list[Tensor] | None = None
+    ) -> tuple[Tensor, Tensor | None]:
+        """`log_mel`'s results to (utterances, frames / 2, width), and the mask of its padding.
+
+        Each layer's output is added to `hidden`.
+        """
         if self.masks and self.training:
             spectrogram = masked(spectrogram, frames)
         rows = functional.gelu(self.conv2(functional.gelu(self.conv1(spectrogram.mT)))).mT
@@ -94,6 +99,8 @@ class Encoder(nn.Module):
         mask = audio_mask(frames // 2, rows)
         for layer in self.layers:
             rows = layer(rows, mask)
+            if hidden is not None:
+                hidden.append(rows)
         return self.layer_norm(rows), mask
 
 

@@ -1,0 +1,103 @@
+"""`--kind ctc`: a phone head on a pretrained encoder."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+from torch import nn
+
+from aphasia_dist.acoustic.backbone import any_backbone
+from aphasia_dist.acoustic.checkpoint import Checkpoint
+from aphasia_dist.asr.audio_cache import AudioCache
+from aphasia_dist.asr.examples import Example, noises
+from aphasia_dist.asr.recipe import FinetuneTask
+from aphasia_dist.digests import digest_of
+from aphasia_dist.phones.ctc_encoder import layer_count, write_with_new_head
+from aphasia_dist.phones.draft import Vocabulary
+from aphasia_dist.phones.kind import Kind, Recipe
+from aphasia_dist.phones.speech import Saying, Speech, thinned
+from aphasia_dist.settings.asr import RecipeSettings
+from aphasia_dist.settings.recognizer import TrainRecognizerSettings
+
+BATCH_SIZE, LEARNING_RATE = 8, 2e-4
+HEAD_RATE_FACTOR = 20  # the head starts from nothing
+# Of the training speech: a pass over more would only slow each epoch.
+VALIDATION_SHARE, MIN_VALIDATION_SECONDS = 0.1, 120
+
+
+@dataclass
+class PhoneTask(FinetuneTask):
+    frozen_layers: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.keeps_frozen_weights = False
+
+    def begin_epoch(self, network: Any, epoch: int) -> None:
+        network.requires_grad_(False)
+        for module in (*self.backbone.layers(network)[self.frozen_layers :], network.lm_head):
+            module.requires_grad_(True)
+
+    def parameter_groups(self, network: Any) -> list[dict[str, Any]]:
+        layers = nn.ModuleList(self.backbone.layers(network))
+        head_rate = HEAD_RATE_FACTOR * self.learning_rate
+        return [
+            {"params": list(layers.parameters())},
+            {"params": list(network.lm_head.parameters()), "lr": head_rate},
+        ]
+
+
+@dataclass(frozen=True)
+class Ctc(Kind):
+    cache: AudioCache
+    training: Sequence[Example]
+    validation: Sequence[Example]
+
+    @classmethod
+    def of(
+        cls,
+        encoder: Checkpoint,
+        speech: Speech,
+        vocabulary: Vocabulary,
+        cache: AudioCache,
+        work: Path,
+    ) -> Self:
+        """All corpora train the one head."""
+        write_network = partial(write_with_new_head, encoder, len(vocabulary.units))
+        draft = vocabulary.draft(work, encoder.digest, write_network)
+        backbone, left_out = any_backbone(draft), []
+
+        def examples(sayings: Sequence[Saying]) -> list[Example]:
+            kept = []
+            for each in sayings:
+                units = [unit for token in each.tokens for unit in vocabulary.lexicon[token][0]]
+                if backbone.fits(units, each.span.samples):
+                    kept.append(Example((each.span,), units))
+                else:
+                    left_out.append(each)
+            return kept
+
+        sayings = list(chain(*speech.training))
+        seconds = VALIDATION_SHARE * sum(each.seconds for each in sayings) + MIN_VALIDATION_SECONDS
+        training, validation = examples(sayings), examples(thinned(speech.validation, seconds))
+        listed = [list(map(dataclasses.astuple, each)) for each in (training, validation)]
+        digest = digest_of(encoder.digest, vocabulary.units, listed)
+        return cls(draft, digest, left_out, cache, training + noises(len(training)), validation)
+
+    def recipe(self, settings: TrainRecognizerSettings) -> Recipe:
+        frozen = settings.frozen_layers
+        return {
+            "batch_size": settings.batch_size or BATCH_SIZE,
+            "learning_rate": settings.learning_rate or LEARNING_RATE,
+            "dropout": settings.dropout,
+            "frozen_layers": layer_count(self.draft) // 2 if frozen is None else frozen,
+        }
+
+    def task(self, recipe: Recipe) -> PhoneTask:
+        tuning = RecipeSettings(**{k: v for k, v in recipe.items() if k != "frozen_layers"})
+        data = self.cache, self.training, self.validation
+        return PhoneTask(any_backbone(self.draft), tuning, *data, recipe["frozen_layers"])
