@@ -3,12 +3,12 @@
 Inside, time comes first: tensors are (frames, batch, width).
 """
 
-import warnings
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from aphasia_dist.acoustic.hybrid.library_layers import library_blstm, library_tdnn, splice
 
 SIZES = {"full": (1024, 1024, 256), "small": (192, 128, 64)}  # width, cells, projection
 FEATURES = 43  # as in features.py, which needs more than torch
@@ -16,10 +16,6 @@ WINDOWS = (5, 1, 3, 3)  # the TDNN layers' contexts: [-2, 2], {0}, [-1, 1], [-1,
 CONTEXT = sum(window // 2 for window in WINDOWS)
 BLSTM_LAYERS = 4
 DELAY = 3  # as in Kaldi's recipes, an LSTM's previous frame is the third from this one
-RENORM_FLOOR = 1e-6
-
-# cuDNN gathers the weights at each call, which is cheap, and leaves ZeRO free to move them.
-warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous")
 
 
 @dataclass(frozen=True)
@@ -32,9 +28,10 @@ class Shape:
 
 
 class TdnnBlstm(nn.Module):
-    def __init__(self, shape: Shape, dropout: float = 0.0) -> None:
+    def __init__(self, shape: Shape, dropout: float = 0.0, *, allow_int16: bool = False) -> None:
+        """`allow_int16` lets a CPU without bf16 round its products, to about 4 digits."""
         super().__init__()
-        self.shape = shape
+        self.shape, self.allow_int16 = shape, allow_int16
         first = Tdnn(WINDOWS[0] * FEATURES + shape.ivector, shape.width)
         self.tdnns = nn.ModuleList(
             [first, *(Tdnn(window * shape.width, shape.width) for window in WINDOWS[1:])]
@@ -55,20 +52,13 @@ class TdnnBlstm(nn.Module):
         if every not in (1, DELAY) or frames <= 0 or frames % DELAY:
             raise ValueError(f"cannot take every {every} of {frames} frames, in streams of {DELAY}")
         hidden = splice(features.transpose(0, 1), WINDOWS[0])
-        hidden = self.tdnns[0](torch.cat([hidden, ivectors.expand(len(hidden), -1, -1)], -1))
-        hidden = self.tdnns[1](hidden, WINDOWS[1])
-        hidden = self.tdnns[2](hidden, WINDOWS[2])
-        hidden = self.tdnns[3](hidden, WINDOWS[3], every)
+        hidden = torch.cat([hidden, ivectors.expand(len(hidden), -1, -1)], -1)
+        for tdnn, stride in zip(self.tdnns, (1, 1, 1, every), strict=True):
+            hidden = tdnn(hidden, stride, self.allow_int16)
         hidden = hidden.reshape(frames // DELAY, -1, self.shape.width)  # streams join the batch
         for blstm in self.blstms:
-            hidden = blstm(self.dropout(hidden))
+            hidden = blstm(self.dropout(hidden), self.allow_int16)
         return self.dropout(hidden).reshape(frames // every, batch, -1).transpose(0, 1)
-
-
-def splice(frames: Tensor, window: int, stride: int = 1) -> Tensor:
-    """(frames, ..., width) to (windows, ..., window * width)."""
-    starts = len(frames) - window + 1
-    return torch.cat([frames[tap : tap + starts : stride] for tap in range(window)], -1)
 
 
 class Tdnn(nn.Module):
@@ -79,9 +69,12 @@ class Tdnn(nn.Module):
         self.weight = nn.Parameter(_normal(width, inputs))
         self.bias = nn.Parameter(torch.zeros(width))
 
-    def forward(self, frames: Tensor, window: int = 1, stride: int = 1) -> Tensor:
-        active = functional.linear(splice(frames, window, stride), self.weight, self.bias).relu()
-        return functional.rms_norm(active, active.shape[-1:], eps=RENORM_FLOOR)
+    def forward(self, frames: Tensor, stride: int = 1, allow_int16: bool = False) -> Tensor:
+        if frames.device.type != "cpu":
+            return library_tdnn(frames, self.weight, self.bias, stride)
+        from aphasia_dist.acoustic.hybrid.fused_tdnn import FusedTdnn  # needs numba
+
+        return FusedTdnn.apply(frames, self.weight, self.bias, stride, allow_int16)
 
 
 class Blstm(nn.Module):
@@ -97,37 +90,14 @@ class Blstm(nn.Module):
         # The gates shrink a signal to about a third, which would starve the fourth layer.
         self.projection_weight = nn.Parameter(_normal(2, projection, cells, gain=2.5))
 
-    def forward(self, steps: Tensor) -> Tensor:
+    def forward(self, steps: Tensor, allow_int16: bool = False) -> Tensor:
         """(steps, streams, inputs) to (steps, streams, 2 * projection)."""
         weights = self.input_weight, self.recurrent_weight, self.bias, self.projection_weight
         if steps.device.type != "cpu":
-            return library_blstm(steps, *weights)
+            return library_blstm(steps, weights)
         from aphasia_dist.acoustic.hybrid.fused_blstm import FusedBlstm  # needs numba
 
-        return FusedBlstm.apply(steps, *weights)
-
-
-def library_blstm(
-    steps: Tensor, inputs: Tensor, recurrent: Tensor, bias: Tensor, projection: Tensor
-) -> Tensor:
-    """By torch's own LSTM, which on a GPU is cuDNN's."""
-    device = steps.device.type
-    dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else inputs.dtype
-    parts = [each.to(dtype) for each in (inputs, recurrent, bias, bias * 0, projection)]
-    weights = [part[direction] for direction in range(2) for part in parts]
-    start = [parts[0].new_zeros(2, steps.shape[1], size) for size in projection.shape[1:]]
-    with torch.autocast(device, enabled=False):  # which may pick fp16, where gradients vanish
-        return torch.lstm(
-            steps.to(dtype),
-            start,
-            weights,
-            has_biases=True,
-            num_layers=1,
-            dropout=0.0,
-            train=torch.is_grad_enabled(),
-            bidirectional=True,
-            batch_first=False,
-        )[0]
+        return FusedBlstm.apply(steps, allow_int16, *weights)
 
 
 def _normal(*shape: int, gain: float = 1.0) -> Tensor:
