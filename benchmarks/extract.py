@@ -3,7 +3,6 @@
 import json
 import sys
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +10,12 @@ import kaldiio
 import numpy as np
 import polars as pl
 from ratios import argument_parser, give_ratios, run_together, timed
+from strong import MAX_STRONG_VARIATION, strong_stage, variation
 
 from aphasia_dist.corpus.clips import MediaWork, participant_clips
 from aphasia_dist.corpus.pieces import MAX_PIECE_SECONDS
 from aphasia_dist.corpus.reader import read_corpus
-from aphasia_dist.posteriors.forward_backward import Posteriors, forward_backward
+from aphasia_dist.posteriors.forward_backward import Posteriors
 from aphasia_dist.posteriors.index import Features
 from aphasia_dist.posteriors.kaldi import KaldiLattices, kaldi_folder
 from aphasia_dist.posteriors.recognizer import Recognizer, prepare_recognizer
@@ -23,8 +23,7 @@ from aphasia_dist.runtime.cluster import local_cores
 from aphasia_dist.settings.extract import ExtractSettings
 
 TARGETS = {"extract": 4.0, "strong": 10.0}
-MAX_VARIATION = {"extract": 0.02, "strong": 0.002}
-STRONG_SECONDS = 600  # of audio
+MAX_VARIATION = {"extract": 0.02, "strong": MAX_STRONG_VARIATION}
 
 Rows = list[dict[str, Any]]
 
@@ -42,11 +41,6 @@ def first_minutes(settings: ExtractSettings, minutes: float) -> list[Rows]:
             hands[seconds.argmin()].append(row)
         seconds[seconds.argmin()] += MediaWork("", path, clips).seconds
     return [hand for hand in hands if hand]
-
-
-def variation(pairs: Iterable[tuple[Any, Any]]) -> float:
-    """Mean total variation over all frames."""
-    return float(np.concatenate([np.abs(np.float32(a) - b).sum(1) / 2 for a, b in pairs]).mean())
 
 
 def end_to_end(
@@ -97,33 +91,6 @@ def end_to_end(
     return stock_seconds / our_seconds, variation(whole), [exact[key] for key in sorted(exact)]
 
 
-def strong_stage(
-    scores: list[Posteriors], recognizer: Recognizer, kaldi: KaldiLattices
-) -> tuple[float, float]:
-    """The ratio on one core, and the variation.
-
-    Only Kaldi's programs are timed, at the narrowest beam that keeps them within the variation.
-    """
-    graph, scale, beam = recognizer.language.graph, recognizer.acoustic_scale, kaldi.beam
-    seconds = np.cumsum([len(each) / 50 for each in scores])
-    scores = scores[: np.searchsorted(seconds, STRONG_SECONDS) + 1]
-    searches = [forward_backward(graph, each, scale, beam) for each in scores]
-    for kaldi_beam in range(8, 21):
-        lattices = kaldi.parse(kaldi.decode(dict(enumerate(scores)), kaldi_beam))
-        found = variation((searches[index].posteriors, each) for index, each in lattices.items())
-        if found <= MAX_VARIATION["strong"]:
-            break
-    ours = theirs = np.inf
-    for _ in range(3):
-        ours = min(
-            ours, timed(lambda: [forward_backward(graph, s, scale, beam) for s in scores])[0]
-        )
-        theirs = min(theirs, timed(lambda: kaldi.decode(dict(enumerate(scores)), kaldi_beam))[0])
-    for name, taken in ((f"Kaldi at beam {kaldi_beam}", theirs), (f"ours at beam {beam:g}", ours)):
-        print(f"  {name}: {taken:.2f} s, {seconds[len(scores) - 1] / taken:,.0f}x real time")
-    return theirs / ours, found
-
-
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--minutes", type=float, default=30, help="of the corpus to use")
@@ -138,7 +105,7 @@ def main() -> None:
         ratios["extract"], variations["extract"], scores = end_to_end(
             hands, recognizer, kaldi, Path(scratch)
         )
-        ratios["strong"], variations["strong"] = strong_stage(scores, recognizer, kaldi)
+        ratios["strong"], variations["strong"] = strong_stage(scores, 1 / 50, recognizer, kaldi)
     for row, limit in MAX_VARIATION.items():
         print(f"{row}: mean total variation {variations[row]:.5f} (at most {limit})")
     give_ratios(ratios, TARGETS, arguments.json)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,16 @@ from aphasia_dist.posteriors.language_model import bigram_from_sentences
 from aphasia_dist.pronouncing.pronouncer import LAUGHTER
 
 Choices = Sequence[Sequence[Sequence[str]]]  # for each place, the sequences that are right there
+
+
+class Errors(NamedTuple):
+    """Of one utterance. Laughter is not scored."""
+
+    person: str
+    phone_errors: int
+    phones: int
+    token_errors: int
+    tokens: int
 
 
 @dataclass(frozen=True)
@@ -48,8 +58,7 @@ class Scorer:
             words, Language.build(model, lexicon, Units(names, 0, None), tied, ""), ways, beam
         )
 
-    def errors(self, saying: Saying, scores: Posteriors, acoustic_scale: float) -> list[int]:
-        """Phone errors, phones, word errors and words. Laughter is not scored."""
+    def errors(self, saying: Saying, scores: Posteriors, acoustic_scale: float) -> Errors:
         tokens = [token for token in saying.tokens if token != LAUGHTER]
         counts = []
         for language, right in (
@@ -62,7 +71,7 @@ class Scorer:
             spans = language.word_spans(search.best_arcs) if search else []
             heard = [name for word, *_ in spans if (name := language.words[word]) != LAUGHTER]
             counts += [fewest_edits(right, heard), sum(len(each[0]) for each in right)]
-        return counts
+        return Errors(saying.person, *counts)
 
 
 def fewest_edits(right: Choices, heard: Sequence[str]) -> int:

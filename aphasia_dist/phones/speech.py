@@ -16,6 +16,7 @@ class Saying:
 
     span: Span
     tokens: tuple[str, ...]
+    person: str
     place: tuple[str, int]  # its file and line
 
     @property

@@ -9,6 +9,7 @@ from aphasia_dist.acoustic.hybrid.tied_states import POSITIONS, TiedStates
 from aphasia_dist.posteriors.graph import EPSILON, NO_WORD, Graph, Numbers, spans
 
 SILENCE = 0
+TRANSITION_SCALE = 1.0
 Weights = NDArray[np.float64]
 
 
@@ -83,8 +84,9 @@ def with_hmm_topology(phones: Graph, tied: TiedStates) -> Graph:
     node, taken = spans(*(np.searchsorted(exits.source, at, side) for side in ("left", "right")))
     onward = _joined([*arcs, _taken(exits, taken)._replace(source=node)])
     leaving = np.where(held == EPSILON, 1, tied.leaving[held])
+    stays, leaving = (1 - leaving) ** TRANSITION_SCALE, leaving**TRANSITION_SCALE
     loops = np.flatnonzero(held != EPSILON)
-    staying = _Arcs(loops, loops, held[loops], np.full(len(loops), NO_WORD), 1 - leaving[loops])
+    staying = _Arcs(loops, loops, held[loops], np.full(len(loops), NO_WORD), stays[loops])
     every = _joined([onward._replace(weight=onward.weight * leaving[onward.source]), staying])
     final = np.zeros(len(held))
     # The silence that is yet to be said is dropped, so an utterance may end on its last phone.

@@ -43,8 +43,7 @@ def extract(settings: ExtractSettings) -> Outcome:
         recognizer, store = prepare_recognizer(settings), ShardStore(settings.out)
         problems = list(corpus.problems)
         recordings = in_language(corpus.recordings, recognizer, problems)
-        overlapping = _check_language_model(settings, recognizer, recordings, problems)
-        overlapping |= _check_tuning(recognizer, recordings, problems)
+        overlapping = people_seen(settings, recognizer, recordings, problems)
         done = run_extraction(ExtractionJob(recognizer, settings, store), recordings)
         problems += done.problems
         if not done.receipts:
@@ -72,6 +71,17 @@ def extract(settings: ExtractSettings) -> Outcome:
         f"Shards: {len(done.receipts):,} in {settings.out / 'shards'}."
     )
     return Outcome(headline, problems)
+
+
+def people_seen(
+    settings: ExtractSettings,
+    recognizer: Recognizer,
+    recordings: Sequence[Recording],
+    problems: list[Problem],
+) -> set[str]:
+    """Those from whom the language model or the network has learned."""
+    in_text = _check_language_model(settings, recognizer, recordings, problems)
+    return in_text | _check_tuning(recognizer, recordings, problems)
 
 
 def _check_language_model(

@@ -61,7 +61,9 @@ def read_recognizer_set(
     said: dict[str, list[Saying]] = {each.name: [] for each in every}
     for recording in every:
         for u in (u for u in recording.utterances if u.id in spans):
-            saying = Saying(spans[u.id], tuple(tokens[u.id]), (str(recording.source), u.line))
+            saying = Saying(
+                spans[u.id], tuple(tokens[u.id]), recording.person, (str(recording.source), u.line)
+            )
             if saying.seconds > (limit := MAX_SECONDS[settings.kind]):
                 problems.append(
                     Problem(*saying.place, f"the utterance is over {limit} s; left out")

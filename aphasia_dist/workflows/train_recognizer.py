@@ -36,12 +36,13 @@ from aphasia_dist.settings.extract import NetworkSettings
 from aphasia_dist.settings.recognizer import TrainRecognizerSettings
 from aphasia_dist.training.run import Run
 from aphasia_dist.workflows.outcome import Outcome, nothing_usable, write_problems, write_run_record
-from aphasia_dist.workflows.recognizer_check import error_rates
+from aphasia_dist.workflows.recognizer_check import RecognizerCheck, error_table
 from aphasia_dist.workflows.recognizer_set import MISSING_WORDS, RecognizerSet, read_recognizer_set
 from aphasia_dist.workflows.training_speech import by_split
 
 SPLITS, ERRORS, STAGES = "splits.csv", "errors.csv", "stages"
 METHOD_VERSION = 1  # raise it when the same settings come to train another model
+NO_LANGUAGE = "the language is unknown, so the model cannot refuse another: give --language"
 POOR_PHONE_ERROR = 0.5
 POOR = "it gets over half of the phones wrong: give it more speech or epochs, or try --kind ctc"
 
@@ -62,14 +63,14 @@ class Prepared:
         digest = digest_of(METHOD_VERSION, self.kind.digest, recipe)
         return Run(self.kind.task(recipe), settings.out, digest)
 
-    def save_and_score(
+    def save(
         self, settings: TrainRecognizerSettings, learned: Path, folder: Path
-    ) -> pl.DataFrame:
-        """Write the model that `run` has trained, and give its `error_rates`."""
-        kind, data = self.kind, self.data
+    ) -> RecognizerCheck:
+        """Write the model that `run` has trained."""
+        kind = self.kind
         weights = load_file(kind.draft.folder / WEIGHTS) | kind.kept(load_file(learned))
-        write_model(folder, kind.draft, weights, kind.recipe(settings), data.seen_names)
-        return error_rates(folder, kind, data, self.vocabulary, self.token_name, settings)
+        write_model(folder, kind.draft, weights, kind.recipe(settings), self.data.seen_names)
+        return RecognizerCheck(folder, self.data, self.vocabulary)
 
 
 def train_recognizer(settings: TrainRecognizerSettings) -> Outcome:
@@ -79,7 +80,14 @@ def train_recognizer(settings: TrainRecognizerSettings) -> Outcome:
         prepared = prepare(settings)
         data, kind, problems = prepared.data, prepared.kind, prepared.problems
         (trained,) = train_all([prepared.run(settings)], settings)
-        errors = prepared.save_and_score(settings, trained.weights, model)
+        check = prepared.save(settings, trained.weights, model)
+
+        found = {str(settings.kind): check.of_network(settings.device)}
+        if isinstance(kind, Hybrid):
+            found["gmm"] = check.of_gmm(kind.data)
+        errors = error_table(
+            found, "test" if data.speech.test else "validation", prepared.token_name
+        )
         write_csv(out / ERRORS, errors)
         own, curves = errors.row(0, named=True), trained.curves
         if own["phone_error_rate"] > POOR_PHONE_ERROR:
@@ -134,6 +142,8 @@ def prepare(settings: TrainRecognizerSettings) -> Prepared:
     if not language and not settings.lexicon:
         language = guess_language(u.text for each in recordings for u in each.utterances)
     pronouncer = pronouncer_for(language, settings.lexicon)
+    if not pronouncer.language:
+        problems.append(Problem(str(settings.lexicon), None, NO_LANGUAGE))
     encoder = None if is_hybrid else find_encoder(settings.encoder, pronouncer.language)
     check_replaceable(out / "model", encoder)
     earlier, recordings = encoder and Tuning.of(encoder), of_tiers(recordings, settings.tier)

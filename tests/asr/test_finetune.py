@@ -112,6 +112,7 @@ def test_a_run_out_of_memory_resumes_with_checkpointing(
     torch.testing.assert_close(weights(tmp_path), unbroken)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(local_cores() < 2, reason="needs two cores")
 def test_zero_3_on_two_workers_reloads_whole(aphasia, three_epochs, unbroken, lessons, tmp_path):
     split = ["--workers", 2, "--zero-stage", 3, "--gradient-checkpointing"]

@@ -31,6 +31,7 @@ class TestTwoWorkers:
         with ray_session(2):
             yield
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("toolkit", ["nemo", "speechbrain"])
     def test_they_train_save_reload_transcribe_and_export(
         self, toolkit, table, all_speech, by_toolkit, tmp_path, request

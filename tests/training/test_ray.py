@@ -68,7 +68,13 @@ def test_a_killed_workers_run_ends_with_the_same_whole_weights(regression, tmp_p
 @pytest.mark.parametrize(
     ("zero_stage", "fault", "error", "message"),
     [
-        (2, "nan", UserError, "^the loss became nan at step 1 of epoch 4: .*fp32$"),
+        pytest.param(
+            2,
+            "nan",
+            UserError,
+            "^the loss became nan at step 1 of epoch 4: .*fp32$",
+            marks=pytest.mark.slow,
+        ),
         (3, "file", OSError, "^the data went away$"),
     ],
 )
@@ -88,6 +94,7 @@ def test_one_workers_fault_stops_all_and_the_run_resumes_on_another_number(
     assert {epoch for _, epoch, *_ in read_diary(tmp_path / "diary")} == {3}
 
 
+@pytest.mark.slow
 def test_runs_go_side_by_side_and_quietly(regression, tmp_path, capfd):
     tasks = [regression(learning_rate=rate) for rate in (0.001, 0.002)]
     runs = [Run(task, tmp_path / str(number), "inputs") for number, task in enumerate(tasks)]
