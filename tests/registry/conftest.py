@@ -52,7 +52,7 @@ def features(tmp_path_factory, example_corpus, network):
     folder = tmp_path_factory.mktemp("features")
     (folder / "text.txt").write_text("\n".join(LAB_TEXT))
     settings = {"recognizer": network, "lm_text": folder / "text.txt", "precision": "fp32"}
-    aphasia_dist.extract(example_corpus, out=folder, **settings)
+    aphasia_dist.extract(sorted(example_corpus.glob("*a.cha"))[:12], out=folder, **settings)
     return folder
 
 

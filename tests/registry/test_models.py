@@ -55,7 +55,7 @@ def test_a_version_has_its_card_data_and_metrics(trained):
     with Store.for_models().client() as client:
         version = client.get_model_version_by_alias("aq", "champion")
         run, logged = client.get_run(version.run_id), client.search_logged_models(["1"])[-1]
-    for heading in ("Intended use", "Language", "Training data", "People: 24", "Limits"):
+    for heading in ("Intended use", "Language", "Training data", "People: 12", "Limits"):
         assert heading in version.description
     assert run.inputs.dataset_inputs[0].dataset.digest == version.tags["data_digest"]
     assert "mean_absolute_error" in {each.key for each in logged.metrics}
@@ -70,7 +70,7 @@ def test_an_alias_moves_and_the_cache_follows(aphasia, copied, recording, tmp_pa
     chances = []
     for version in (1, "latest"):
         printed = aphasia("models", "promote", "moving", version, "best")
-        chances += aphasia_dist.assess(recording, "models:/moving@best")["probability_high"]
+        chances.append(aphasia_dist.assess(recording, "models:/moving@best")["probability_high"][0])
     assert "models:/moving@best is version 2 (it was version 1)" in printed
     assert chances[0] < chances[1]
     assert aphasia_dist.models("moving").select("version", "aliases").rows() == [

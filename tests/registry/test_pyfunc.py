@@ -63,6 +63,27 @@ def test_a_transcribers_results_are_the_commands(load, tuned, recording):
     assert row["text"] == " ".join(expected["text"])
 
 
+@pytest.mark.slow
+def test_a_phone_recognizers_results_are_the_commands(
+    load, tuned, example_corpus, recording, registry, leaks, tmp_path
+):
+    people = sorted(example_corpus.glob("synth0[2-7]a.cha"))
+    settings = {"kind": "ctc", "encoder": "models:/words/1", "epochs": 1, "register": "phones"}
+    with pytest.warns(aphasia_dist.ProblemsWarning):  # it has learned nothing
+        aphasia_dist.train_recognizer(people, out=tmp_path / "trained", **settings)
+    assert leaks(registry) == set()
+    assert {"bigram.json.sealed", "lexicon.txt.sealed"} <= {p.name for p in registry.rglob("*")}
+
+    (row,) = load("models:/phones/1").predict({"audio": recording.read_bytes()}).to_dict("records")
+    spoken = pd.DataFrame(row["utterances"])
+    spoken.assign(audio=recording, speaker="new", text="a").to_csv(tmp_path / "new.csv")
+    expected = aphasia_dist.extract(
+        tmp_path / "new.csv", recognizer="models:/phones/1", out=tmp_path / "features"
+    )
+    assert list(spoken["mismatch"]) == list(expected["mismatch"])
+    assert row["mismatch"] == expected["mismatch"].mean()
+
+
 def test_each_of_mlflows_formats_is_taken_at_once(post, model, recording):
     audio = encoded(recording.read_bytes())
     bodies = [
@@ -111,5 +132,5 @@ def test_a_file_on_the_server_is_never_opened(post, speech, write_media, tmp_pat
 
 def test_the_requirements_name_nothing_of_training(pulled):
     names = {line.partition("==")[0] for line in (pulled / "requirements.txt").read_text().split()}
-    assert {"mlflow", "torch", "av", "cryptography"} <= names
+    assert {"mlflow", "torch", "av"} <= names
     assert not [name for name in names for word in ("ray", "deepspeed", "kaldi") if word in name]

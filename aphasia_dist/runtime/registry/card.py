@@ -5,8 +5,10 @@ import json
 import numpy as np
 
 from aphasia_dist import __version__
-from aphasia_dist.runtime.registry.contents import GRAPH, SEVERITY, Kind, ModelFolder
+from aphasia_dist.posteriors.recognizer import GRAPH
+from aphasia_dist.runtime.registry.contents import Kind, ModelFolder
 from aphasia_dist.runtime.run_record import RunRecord
+from aphasia_dist.severity.model import DESCRIPTION
 
 RESEARCH = "It is a research tool: not a medical device, and no ground for a diagnosis."
 USES: dict[Kind, str] = {
@@ -49,7 +51,7 @@ def model_card(model: ModelFolder, record: RunRecord) -> str:
     data, scores, people = record.data, headline_scores(model, record), record.data.people
     title = f"{model.kind.replace('-', ' ').capitalize()} model, {model.network.get('model_type')}"
     if model.kind == "severity":
-        described = json.loads((model.path / SEVERITY).read_bytes())
+        described = json.loads((model.path / DESCRIPTION).read_bytes())
         title += f" and {described['architecture']}"
         people = people or described["scores"].get("people")
     hours = data.hours and f"{data.hours:.2f}"
@@ -75,12 +77,13 @@ def headline_scores(model: ModelFolder, record: RunRecord) -> dict[str, float]:
     """Of the saved model alone: a severity run also scores the models that it was compared with."""
     if model.kind != "severity":
         return dict(list(record.metrics.items())[:MAX_SCORES])
-    scores = json.loads((model.path / SEVERITY).read_bytes())["scores"]
+    scores = json.loads((model.path / DESCRIPTION).read_bytes())["scores"]
     return {name: scores[name] for name in SEVERITY_SCORES if scores.get(name) is not None}
 
 
 def language_of(model: ModelFolder, record: RunRecord) -> str | None:
     language = record.data.language or model.network.get("tuned_language")
+    language = language or model.network.get("phones", {}).get("language")
     for graph in (name for name in model.names if name.endswith(GRAPH)):
         with np.load(model.path / graph) as arrays:
             language = language or str(arrays["code"])

@@ -11,14 +11,17 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from aphasia_dist.acoustic.checkpoint import BIGRAM, TUNING
 from aphasia_dist.digests import digest_of, file_digests
 from aphasia_dist.environment import cache_folder
+from aphasia_dist.posteriors.recognizer import GRAPH
 from aphasia_dist.problems import UserError
 from aphasia_dist.pronouncing.frequencies import MAX_WORDS
+from aphasia_dist.severity.model import DESCRIPTION
 
 Kind = Literal["severity", "transcriber", "phone-recognizer"]
 
-SEVERITY, CONFIG, BIGRAM, GRAPH = "model.json", "config.json", "bigram.json", "graph.npz"
+CONFIG = "config.json"
 MLMODEL, CARD, CODE, ORIGIN = "MLmodel", "model_card.md", "code", "registered.json"
 ENVIRONMENT = REQUIREMENTS, PYTHON_ENV, CONDA_ENV = (
     "requirements.txt",
@@ -31,7 +34,7 @@ WEIGHTS_AND_UNITS = (
     *("*.safetensors", "pytorch_model*.bin", "*.index.json"),
     *("vocab.json", "tokenizer.json", "tokenizer.model", "added_tokens.json"),
 )
-DESCRIPTIONS = (SEVERITY, "tuning.json", "*config.json", "special_tokens_map.json")
+JSON_NOTES = (DESCRIPTION, TUNING, "*config.json", "special_tokens_map.json")
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class ModelFolder:
     @classmethod
     def at(cls, path: Path) -> Self:
         kind: Kind = "phone-recognizer" if (path / BIGRAM).exists() else "transcriber"
-        if (path / SEVERITY).is_file():
+        if (path / DESCRIPTION).is_file():
             kind = "severity"
         elif not (path / CONFIG).is_file():
             raise UserError(f"{path} holds no model: give the --out of a training")
@@ -80,7 +83,7 @@ class ModelFolder:
 def _is_private(path: Path) -> bool:
     if path.name == GRAPH:
         return path.with_name(BIGRAM).exists() or not _is_general(path)
-    if any(fnmatchcase(path.name, pattern) for pattern in DESCRIPTIONS):
+    if any(fnmatchcase(path.name, pattern) for pattern in JSON_NOTES):
         return any(map(_is_our_path, _strings(json.loads(path.read_bytes()))))
     return not any(fnmatchcase(path.name, pattern) for pattern in WEIGHTS_AND_UNITS)
 

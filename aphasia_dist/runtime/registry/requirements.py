@@ -11,22 +11,22 @@ from packaging.utils import canonicalize_name
 from aphasia_dist.acoustic.checkpoint import HYBRID
 from aphasia_dist.runtime.registry.contents import CONDA_ENV, PYTHON_ENV, REQUIREMENTS, ModelFolder
 
-NOT_SERVING = {"ray", "kaldiio"}
 HYBRID_FEATURES = "kaldi-native-fbank"
+NOT_FOR_ALL = {"ray", "kaldiio", HYBRID_FEATURES}
 
 
 def requirements_of(model: ModelFolder) -> list[str]:
     """aphasia-dist is not among them. It travels with the model, since no index has it."""
     family = str(model.network.get("model_type"))
-    extra = family.removesuffix("_ctc")  # nemo, speechbrain and parakeet each have one
-    declared = map(Requirement, [*(metadata.requires("aphasia-dist") or []), "mlflow"])
-    unused = NOT_SERVING | ({HYBRID_FEATURES} if family != HYBRID else set())
-    pinned = set()
-    for each in declared:
-        name = canonicalize_name(each.name)
-        if name not in unused and (not each.marker or each.marker.evaluate({"extra": extra})):
-            pinned.add(_pinned(name, each))
-    return sorted(pinned)
+    extra = {"extra": family.removesuffix("_ctc")}  # nemo, speechbrain and parakeet each have one
+    needed = [
+        each
+        for each in map(Requirement, metadata.requires("aphasia-dist") or [])
+        if each.name not in NOT_FOR_ALL and (not each.marker or each.marker.evaluate(extra))
+    ]
+    further = ["mlflow", *[HYBRID_FEATURES] * (family == HYBRID)]
+    further += ["pycantonese"] * (model.network.get("phones", {}).get("language") == "yue")
+    return sorted({_pinned(each) for each in (*needed, *map(Requirement, further))})
 
 
 def write_environment(folder: Path, model: ModelFolder) -> None:
@@ -41,7 +41,8 @@ def write_environment(folder: Path, model: ModelFolder) -> None:
     (folder / CONDA_ENV).write_text(yaml.safe_dump(environment))
 
 
-def _pinned(name: str, requirement: Requirement) -> str:
+def _pinned(requirement: Requirement) -> str:
+    name: str = canonicalize_name(requirement.name)
     name += f"[{','.join(sorted(requirement.extras))}]" * bool(requirement.extras)
     try:
         # A build's suffix, as in +cpu, is on no public index.
