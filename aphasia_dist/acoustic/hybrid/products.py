@@ -45,10 +45,10 @@ class Int16Products(Products):
         return int16_kernels.pack_rows(np.ascontiguousarray(matrix))
 
     def multiply(self, left: Any, right: Any, out: Floats, add: bool = False) -> None:
-        int16_kernels.multiply(*left, *right, out, add)
+        int16_kernels.multiply(left[0], left[1], right[0], right[1], out, add)
 
     def apply(self, rows: Floats, right: Any, out: Floats, add: bool = False) -> None:
-        int16_kernels.apply(np.ascontiguousarray(rows), *right, out, add)
+        int16_kernels.apply(np.ascontiguousarray(rows), right[0], right[1], out, add)
 
 
 def training_products(allow_int16: bool) -> Products:
