@@ -66,7 +66,8 @@ class Tdnn(nn.Module):
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(_normal(width, inputs))
+        # Renorm undoes any gain, and a large one keeps Adam's first steps from killing the ReLUs.
+        self.weight = nn.Parameter(_normal(width, inputs, gain=4))
         self.bias = nn.Parameter(torch.zeros(width))
 
     def forward(self, frames: Tensor, stride: int = 1, allow_int16: bool = False) -> Tensor:
@@ -82,11 +83,10 @@ class Blstm(nn.Module):
 
     def __init__(self, inputs: int, cells: int, projection: int) -> None:
         super().__init__()
-        bias = torch.zeros(2, 4, cells)
-        bias[:, 1] = 1  # remember, at first
         self.input_weight = nn.Parameter(_normal(2, 4 * cells, inputs))
-        self.recurrent_weight = nn.Parameter(_normal(2, 4 * cells, projection, gain=0.5))
-        self.bias = nn.Parameter(bias.flatten(1).clone())
+        self.recurrent_weight = nn.Parameter(_normal(2, 4 * cells, projection, gain=0.15))
+        # No forget bias: at 30 ms a step, it blurs neighbouring states and slows learning.
+        self.bias = nn.Parameter(torch.zeros(2, 4 * cells))
         # The gates shrink a signal to about a third, which would starve the fourth layer.
         self.projection_weight = nn.Parameter(_normal(2, projection, cells, gain=2.5))
 
@@ -101,4 +101,6 @@ class Blstm(nn.Module):
 
 
 def _normal(*shape: int, gain: float = 1.0) -> Tensor:
-    return torch.randn(shape) * gain / shape[-1] ** 0.5
+    """Rows sum to zero, or the ReLUs' mean would drown the speech, and training would stall."""
+    weight = torch.randn(shape) * gain / shape[-1] ** 0.5
+    return weight - weight.mean(-1, keepdim=True)
