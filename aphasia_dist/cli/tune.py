@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -67,7 +68,7 @@ def _read(config: Path, command: str) -> tuple[dict[str, Any], Space]:
         elif name == command:
             written |= value
         elif name not in TUNABLE:
-            meant = f"[{TUNE}.{nearest(name, TUNABLE) if '-' in name else command}]"
+            meant = f"[{TUNE}.{(get_close_matches(name, TUNABLE) or [command])[0]}]"
             raise UserError(f"{config}: unknown table [{TUNE}.{key}]: did you mean {meant}?")
     own = {each.name: each for each in (*TuneSettings.fields(), *OutputSettings.fields())}
     budget = {k: written.pop(k) for k in list(written) if k.lower().replace("-", "_") in own}

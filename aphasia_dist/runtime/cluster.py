@@ -45,17 +45,16 @@ def ray_session(cores: int | None = None) -> Iterator[None]:
     else:
         # It stays set: Ray reads its token once in a process.
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-        with (
-            _private_folder() as folder,
-            _connection(
+        with _private_folder() as folder:
+            _reread_environment()
+            with _connection(
                 address="local",
                 num_cpus=min(cores or local_cores(), local_cores()),
                 include_dashboard=False,
                 object_store_memory=OBJECT_STORE_BYTES,
                 _temp_dir=str(folder),
-            ),
-        ):
-            yield
+            ):
+                yield
 
 
 def node_resources() -> list[dict[str, float]]:
@@ -82,6 +81,17 @@ def serve(arguments: Sequence[str]) -> int:
             for stop in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stop, lambda *_: head.terminate())
             return head.wait()
+
+
+def _reread_environment() -> None:
+    """Ray reads it on import. Imported earlier, as by a sweep or a notebook, it would listen on
+    the machine's network address."""
+    if "ray" in sys.modules:
+        from ray._private import ray_constants
+        from ray._raylet import Config
+
+        ray_constants.ENABLE_RAY_CLUSTER = False
+        Config.initialize("")
 
 
 @contextmanager

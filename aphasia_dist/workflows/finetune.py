@@ -1,10 +1,5 @@
 """`aphasia finetune`: a corpus and a recognizer in; a tuned model and its splits out."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-import polars as pl
-
 from aphasia_dist.acoustic.backbone import backbone_of
 from aphasia_dist.acoustic.checkpoint import find_checkpoint
 from aphasia_dist.asr.model_folder import save_model
@@ -21,6 +16,7 @@ from aphasia_dist.runtime.train import train_all
 from aphasia_dist.settings.asr import FinetuneSettings
 from aphasia_dist.workflows.finetuning import SPLITS, prepare_finetuning, recipe_of
 from aphasia_dist.workflows.outcome import Outcome, write_problems, write_run_record
+from aphasia_dist.workflows.training_speech import by_split
 from aphasia_dist.workflows.tuning_check import word_errors
 
 WORSE = "the tuned model errs more than its base; give it more speech or epochs, or use the base"
@@ -78,7 +74,7 @@ def finetune(settings: FinetuneSettings) -> Outcome:
             curves=curves,
             errors=errors,
             learning_rate=task.learning_rate,
-            splits=_by_split(data.people),
+            splits=by_split(data.people),
             causes=causes(problems),
         )
     headline = (
@@ -89,16 +85,3 @@ def finetune(settings: FinetuneSettings) -> Outcome:
         + f".\nModel{', which keeps the padding' * backbone.pads_input}: {out / 'model'}"
     )
     return Outcome(headline, problems)
-
-
-def _by_split(people: pl.DataFrame) -> Sequence[Mapping[str, Any]]:
-    return (
-        people.group_by("split")
-        .agg(
-            pl.len().alias("people"),
-            pl.col("utterances", "seconds").sum(),
-            pl.col("aq", "decibels").mean(),
-        )
-        .sort(pl.col("split").cast(pl.Enum(["train", "validation", "test"])))
-        .to_dicts()
-    )

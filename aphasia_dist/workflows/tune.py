@@ -75,6 +75,9 @@ def tune(
 def _save_winner(command: str, settings: OutputSettings, problems: list[Problem]) -> bool:
     """The command itself does it, so the model is checked, logged and registered as any other."""
     out = settings.out
+    if getattr(settings, "runner", None) == "ray":  # that was for the trials, and this is less work
+        changes: dict[str, Any] = {"runner": "auto"}
+        settings = replace(settings, **changes)
     try:
         problems += run_command(command, settings).problems
     except UserError as error:

@@ -23,6 +23,7 @@ from aphasia_dist.runtime.sweeps.sweep import Sweep
 MAX_RESTARTS = 2  # of a trial whose process or node is lost
 LOST = f"its process ended {MAX_RESTARTS + 1} times, as when memory runs out: lower --parallel"
 RAY_TUNE_ENVIRONMENT = {
+    "RAY_AIR_NEW_OUTPUT": "0",  # whose table ignores `verbose`
     "RAY_CHDIR_TO_TRIAL_DIR": "0",  # relative paths keep their meaning
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_GLOBAL_CHECKPOINT_S": "86400",  # the journal is what resumes
@@ -93,7 +94,14 @@ class _Trainable(tune.Trainable):
         self.steps = attempt(self.objective, config["values"], folder, self.placement)
 
 
-class _Searcher(Searcher):
+class _NotPickled:
+    """Tune writes these into a snapshot that we never read, and a sweep holds open files."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {}
+
+
+class _Searcher(_NotPickled, Searcher):
     def __init__(self, sweep: Sweep) -> None:
         super().__init__()
         self.sweep, self.is_finished = sweep, False
@@ -120,7 +128,7 @@ class _AtFatalError(tune.Stopper):
         return self.error is not None
 
 
-class _Scheduler(FIFOScheduler):
+class _Scheduler(_NotPickled, FIFOScheduler):
     def __init__(self, sweep: Sweep) -> None:
         super().__init__()
         self.sweep, self.running, self.at_fatal_error = sweep, set[int](), _AtFatalError()

@@ -24,9 +24,10 @@ from aphasia_dist.training.run import Run, RunFiles, Trained
 
 @dataclass
 class TrainingObjective[Chosen: TrainingSettings](Objective):
+    """A task's score is minus its validation loss, and a trial's is that loss."""
+
     settings: Chosen
     run_of: Callable[[Chosen], Run]  # as the command itself would train it
-    best_possible: float = 0.0  # of the task's score, from which a trial's is the shortfall
 
     def __post_init__(self) -> None:
         run = self.run_of(self.settings)
@@ -44,8 +45,8 @@ class TrainingObjective[Chosen: TrainingSettings](Objective):
             train = _on_ray_train if settings.uses_deepspeed else _here
             with closing(train(run, settings, placement)) as epochs:
                 for scores in epochs:
-                    yield Step([self.best_possible - each for each in scores])
-        yield Step([self.best_possible - each for each in files.result().curves.score], True)
+                    yield Step([-each for each in scores])
+        yield Step([-each for each in files.result().curves.score], True)
 
     def trained(self, values: Values, folder: Path) -> Trained:
         """A finished trial's result. If someone has deleted it, it is trained again."""

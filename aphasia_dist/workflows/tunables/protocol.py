@@ -19,6 +19,7 @@ from aphasia_dist.settings.corpus import SelectionSettings
 from aphasia_dist.settings.search_space import Space, Values
 
 SPLITS = "splits.csv"
+TEST_EVERY = 5  # people, where neither the corpus nor the command names any
 
 
 class Tally(NamedTuple):
@@ -37,7 +38,7 @@ class Tunable(ABC):
     measure: str
     #: Those with which the command sees the people as the trials do.
     settings: SelectionSettings
-    objective: Objective  # which holds nothing of the test people
+    objective: Objective  # which never sees the test people
     space: Space  # unless the user gives one
     #: What the command takes for settings that are None.
     resolved: Values

@@ -17,9 +17,9 @@ from aphasia_dist.severity.folds import every_nth, final_fold
 from aphasia_dist.severity.model import check_replaceable
 from aphasia_dist.workflows.train_severity import checked_inputs
 from aphasia_dist.workflows.training_set import check_enough, read_training_set
-from aphasia_dist.workflows.tunables.protocol import SPLITS, Tally, Tunable
+from aphasia_dist.workflows.tunables.protocol import SPLITS, TEST_EVERY, Tally, Tunable
 
-TEST_EVERY, VALIDATION_EVERY = 5, 4  # people; the second is of those who remain
+VALIDATION_EVERY = 4  # of the people who remain
 
 
 def variable(settings: TrainSeveritySettings) -> list[str]:
