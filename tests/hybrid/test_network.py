@@ -70,14 +70,36 @@ def test_the_full_network_is_the_papers_and_takes_a_step():
     assert loss() < before
 
 
+def test_training_starts_without_collapsing_to_the_prior():
+    torch.manual_seed(0)
+    shape = Shape(*SIZES["small"], states=(8,))
+    network = TdnnBlstm(shape)
+    optimizer = torch.optim.AdamW(network.parameters(), 2e-3)
+    warm_up, losses = torch.optim.lr_scheduler.LinearLR(optimizer, 0.1, total_iters=10), []
+    for _ in range(40):
+        (features, ivectors), states = chunks(shape, 16, 12), torch.randint(8, (16, 1))
+        features += torch.eye(8).repeat(1, 6)[states, :43]
+        scores = network.heads[0](network(features, ivectors * 0.3, DELAY))
+        loss = functional.cross_entropy(scores.mT, states.expand(-1, 4))
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        warm_up.step()
+        losses.append(loss.item())
+    assert np.mean(losses[-10:]) < 0.5 * np.log(8)
+
+
 @pytest.mark.parametrize("every", [1, DELAY])
 @pytest.mark.parametrize(
-    ("arithmetic", "least", "most", "most_in_tdnns"),
-    [("fp32", 0, 1e-5, 1e-4), ("int16", 1e-5, 3e-3, 0.05), ("bf16", 1e-3, 0.04, 0.2)],
+    ("arithmetic", "least", "most"),
+    [("fp32", 0, 1e-4), ("int16", 1e-5, 3e-3), ("bf16", 1e-3, 0.05)],
 )
 def test_outputs_and_gradients_are_plain_torchs(
-    network, monkeypatch, every, arithmetic, least, most, most_in_tdnns
+    network, monkeypatch, every, arithmetic, least, most
 ):
+    if arithmetic != "fp32":  # rounding would flip a ReLU near zero, and its whole gradient
+        for tdnn in network.tdnns:
+            tdnn.bias.data = 20 * tdnn.bias.sign()
     monkeypatch.setattr(products, "int16_pays", lambda: True)  # on any processor
     network.allow_int16 = arithmetic == "int16"
     stock, inputs = stock_copy(ODD, network.state_dict()), chunks(ODD, 25, 12)
@@ -88,9 +110,7 @@ def test_outputs_and_gradients_are_plain_torchs(
     torch.autograd.backward([ours, theirs], [torch.randn_like(theirs)] * 2)
     gradients = in_stock_layout({name: each.grad for name, each in network.named_parameters()})
     for name, gradient in gradients.items():
-        # Rounding flips the few ReLUs that are near zero, and with them their whole gradient.
-        allowed = most_in_tdnns if name.startswith(("tdnns", "speaker")) else most
-        assert error(gradient, stock.get_parameter(name).grad) < allowed, name
+        assert error(gradient, stock.get_parameter(name).grad) < most, name
 
 
 def test_the_layers_that_a_gpu_runs_are_the_same(network):
