@@ -74,7 +74,7 @@ def test_training_starts_without_collapsing_to_the_prior():
     torch.manual_seed(0)
     shape = Shape(*SIZES["small"], states=(8,))
     network = TdnnBlstm(shape)
-    hidden = network(*chunks(shape, 4, 60), DELAY)
+    hidden = network(chunks(shape, 4, 60)[0], torch.zeros(4, shape.ivector), DELAY)
     assert hidden.var(1).mean() > 0.4 * hidden.square().mean()  # not drowned by a constant
     optimizer = torch.optim.AdamW(network.parameters(), 2e-3)
     warm_up, losses = torch.optim.lr_scheduler.LinearLR(optimizer, 0.1, total_iters=10), []
