@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
+from hybrid_speed import network_ratios
 from ratios import EXAMPLE_CORPUS, timed
 from untrained import save_wav2vec2, save_whisper
 
@@ -169,6 +170,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         severity_networks()
+        print("TDNN-BLSTM beside plain fp32 torch:", network_ratios("full"))
         extraction_network(save_wav2vec2(scratch / "base"))
         small = {"hidden_size": 128, "num_hidden_layers": 2, "num_attention_heads": 2}
         learns_by_heart("wav2vec2", save_wav2vec2(scratch / "ctc", **small), scratch)

@@ -46,6 +46,7 @@ class Hybrid(Kind):
             "learning_rate": settings.learning_rate or LEARNING_RATES[settings.size],
             "dropout": settings.dropout,
             "secondary_weight": settings.secondary_weight,
+            "allow_int16": settings.precision == "auto",
         }
 
     def task(self, recipe: Recipe) -> HybridTask:

@@ -59,6 +59,7 @@ class HybridTask(Task):
     learning_rate: float
     dropout: float
     secondary_weight: float
+    allow_int16: bool
 
     max_gradient_norm = 1.0
     stretch_steps = 16
@@ -78,7 +79,7 @@ class HybridTask(Task):
         )
 
     def network(self) -> nn.Module:
-        return TdnnBlstm(self.shape, self.dropout)
+        return TdnnBlstm(self.shape, self.dropout, allow_int16=self.allow_int16)
 
     def optimizer(self, network: nn.Module) -> torch.optim.Optimizer:
         rate = self.learning_rate

@@ -9,7 +9,7 @@ from aphasia_dist.acoustic.hybrid.tied_states import POSITIONS, TiedStates
 from aphasia_dist.posteriors.graph import EPSILON, NO_WORD, Graph, Numbers, spans
 
 SILENCE = 0
-TRANSITION_SCALE = 1.0
+TRANSITION_SCALE = 0.1  # Kaldi's, which goes with its acoustic scale
 Weights = NDArray[np.float64]
 
 
