@@ -35,6 +35,7 @@ def latency_ratio(corpus: Path, repeats: int = 15, model: Path | None = None) ->
     """
     import mlflow.pyfunc
 
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     folders = [corpus, *sorted(corpus.glob("*/"))] if corpus.is_dir() else [corpus.parent]
     audio = next(media for each in folders for media in media_in(each)).read_bytes()
     with tempfile.TemporaryDirectory() as scratch:

@@ -64,7 +64,7 @@ class RunRecord:
     @classmethod
     def _of(cls, stored: dict[str, Any]) -> Self:
         data, trials = TrainingData(**stored["data"]), list(map(cls._of, stored["trials"]))
-        return cls(**stored | {"data": data, "trials": trials})
+        return dataclasses.replace(cls(**stored), data=data, trials=trials)
 
 
 def allowed_settings(settings: Iterable[Settings]) -> dict[str, Any]:

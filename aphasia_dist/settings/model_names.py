@@ -31,7 +31,7 @@ class ModelName:
                 "models:/NAME/VERSION"
             )
         name, version, alias = parts.groups()
-        return cls(name, version and int(version), None if alias == LATEST else alias)
+        return cls(name, int(version) if version else None, None if alias == LATEST else alias)
 
     def __str__(self) -> str:
         if self.alias:

@@ -34,7 +34,7 @@ def registered_models(name: str | None = None) -> pl.DataFrame:
     if store.is_unused:
         return pl.DataFrame(schema=versions.SCHEMA)
     with store.client() as client:
-        return versions.version_table(client, wanted and wanted.name)
+        return versions.version_table(client, wanted.name if wanted else None)
 
 
 def models_list(settings: ModelsListSettings) -> Outcome:

@@ -33,7 +33,7 @@ def signature_of(kind: Kind) -> Any:
     from mlflow.types import ColSpec, Schema
 
     outputs = [ColSpec(_mlflow_type(t), name, required=False) for name, t in OUTPUTS[kind].items()]
-    return ModelSignature(Schema([ColSpec("binary", AUDIO)]), Schema(outputs))
+    return ModelSignature(Schema([ColSpec("binary", AUDIO)]), Schema([*outputs]))
 
 
 def refusal(reason: str) -> Exception:

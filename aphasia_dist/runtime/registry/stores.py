@@ -67,7 +67,7 @@ class Store:
     @property
     def artifacts(self) -> str | None:
         """Where a new experiment's files go, unless a server decides."""
-        return self.folder and (self.folder / ARTIFACTS).as_uri()
+        return (self.folder / ARTIFACTS).as_uri() if self.folder else None
 
     @property
     def is_unused(self) -> bool:
