@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from ratios import timed
 
-from aphasia_dist.posteriors.forward_backward import Posteriors, forward_backward
+from aphasia_dist.posteriors.forward_backward import Posteriors
 from aphasia_dist.posteriors.kaldi import KaldiLattices
 from aphasia_dist.posteriors.recognizer import Recognizer
 
@@ -26,11 +26,15 @@ def strong_stage(
 
     Only Kaldi's programs are timed, at the narrowest beam that keeps them within the variation.
     """
-    language, scale, beam = recognizer.language, recognizer.acoustic_scale, recognizer.beam
+    searcher, scale, beam = (
+        recognizer.language.searcher(),
+        recognizer.acoustic_scale,
+        recognizer.beam,
+    )
     scores = scores[: np.searchsorted(np.cumsum(list(map(len, scores))), MAX_FRAMES) + 1]
 
     def search() -> list[Any]:
-        return [forward_backward(language.graph, s, scale, beam, language.columns) for s in scores]
+        return [searcher(each, scale, beam) for each in scores]
 
     searches = search()
     for kaldi_beam in range(8, 21):

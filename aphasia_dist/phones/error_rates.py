@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,8 +11,8 @@ from aphasia_dist.acoustic.hybrid.tied_states import TiedStates
 from aphasia_dist.acoustic.units import Units
 from aphasia_dist.phones.draft import Vocabulary
 from aphasia_dist.phones.speech import Saying
-from aphasia_dist.posteriors.forward_backward import Posteriors, forward_backward
-from aphasia_dist.posteriors.language import Language
+from aphasia_dist.posteriors.forward_backward import Posteriors
+from aphasia_dist.posteriors.language import Language, Searcher
 from aphasia_dist.posteriors.language_model import bigram_from_sentences
 from aphasia_dist.pronouncing.pronouncer import LAUGHTER
 
@@ -58,16 +59,18 @@ class Scorer:
             words, Language.build(model, lexicon, Units(names, 0, None), tied, ""), ways, beam
         )
 
+    @cached_property
+    def _searchers(self) -> tuple[Searcher, Searcher]:
+        return self.phones.searcher(), self.words.searcher()
+
     def errors(self, saying: Saying, scores: Posteriors, acoustic_scale: float) -> Errors:
         tokens = [token for token in saying.tokens if token != LAUGHTER]
         counts = []
-        for language, right in (
-            (self.phones, [self.ways[token] for token in tokens]),
-            (self.words, [[[token]] for token in tokens]),
+        for language, searcher, right in (
+            (self.phones, self._searchers[0], [self.ways[token] for token in tokens]),
+            (self.words, self._searchers[1], [[[token]] for token in tokens]),
         ):
-            search = forward_backward(
-                language.graph, scores, acoustic_scale, self.beam, language.columns
-            )
+            search = searcher(scores, acoustic_scale, self.beam)
             spans = language.word_spans(search.best_arcs) if search else []
             heard = [name for word, *_ in spans if (name := language.words[word]) != LAUGHTER]
             counts += [fewest_edits(right, heard), sum(len(each[0]) for each in right)]

@@ -13,7 +13,7 @@ from aphasia_dist.acoustic.units import vowels_among
 from aphasia_dist.corpus.audio import SAMPLE_RATE, Samples
 from aphasia_dist.corpus.pieces import pieces
 from aphasia_dist.posteriors.degrading import degraded_copy
-from aphasia_dist.posteriors.forward_backward import Posteriors, forward_backward
+from aphasia_dist.posteriors.forward_backward import Posteriors
 from aphasia_dist.posteriors.kaldi import KaldiLattices
 from aphasia_dist.posteriors.pooling import Pooled, shifts
 from aphasia_dist.posteriors.posteriorgrams import Posteriorgrams, TimedWord, is_speech, joined
@@ -28,14 +28,15 @@ class Analyser:
 
     def __init__(self, recognizer: Recognizer, settings: ComputeSettings) -> None:
         self.recognizer, self.beam = recognizer, recognizer.beam
-        self.graph = recognizer.language.graph.scaled(recognizer.lm_scale)
+        self.search = recognizer.language.searcher(recognizer.lm_scale)
         self.model = load_model(recognizer.checkpoint, settings.device, settings.precision)
         self.frame_seconds = self.model.frame_samples / SAMPLE_RATE
         self.is_vowel = np.array(vowels_among(recognizer.language.units))
-        self.columns, self.kaldi = recognizer.language.columns, None
+        self.kaldi = None
         if settings.engine == "kaldi":
+            graph = recognizer.language.graph.scaled(recognizer.lm_scale)
             self.kaldi = KaldiLattices(
-                self.graph, self.columns, recognizer.acoustic_scale, self.beam
+                graph, recognizer.language.columns, recognizer.acoustic_scale, self.beam
             )
 
     def __call__(self, waves: Sequence[Samples]) -> list[Posteriorgrams | None]:
@@ -66,7 +67,7 @@ class Analyser:
         lattices = self.kaldi(searched) if self.kaldi else None
         language, scale = self.recognizer.language, self.recognizer.acoustic_scale
         for index, weak in enumerate(scores):
-            search = forward_backward(self.graph, searched[index], scale, self.beam, self.columns)
+            search = self.search(searched[index], scale, self.beam)
             if (
                 search is None
                 or (strong := lattices[index] if lattices else search.posteriors) is None

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from aphasia_dist.posteriors.forward_backward import BEAM_WIDENINGS, MAX_ACTIVE, Posteriors
+from aphasia_dist.posteriors.forward_backward import BEAM_WIDENINGS, Posteriors
 from aphasia_dist.posteriors.graph import Graph, Indices
+from aphasia_dist.posteriors.lattice import LATTICE_BEAM_SHARE
+from aphasia_dist.posteriors.trellis import MAX_ACTIVE
 from aphasia_dist.problems import UserError
 
 DECODER = "latgen-faster-mapped"
-LATTICE_BEAM_SHARE = 2 / 3
 
 
 def kaldi_folder() -> Path:

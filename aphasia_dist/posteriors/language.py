@@ -1,6 +1,8 @@
 """A recognizer's graph, with the names of what its arcs number."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +12,20 @@ from aphasia_dist.acoustic.hybrid.tied_states import POSITIONS, TiedStates
 from aphasia_dist.acoustic.units import Units
 from aphasia_dist.posteriors.best_path import Span, hmm_word_spans, word_spans
 from aphasia_dist.posteriors.ctc_graph import with_ctc_topology
+from aphasia_dist.posteriors.forward_backward import (
+    Posteriors,
+    Search,
+    forward_backward,
+    lattice_forward_backward,
+)
 from aphasia_dist.posteriors.graph import Graph, Indices
 from aphasia_dist.posteriors.hmm_graph import with_hmm_topology
 from aphasia_dist.posteriors.language_model import NgramModel
 from aphasia_dist.posteriors.lexicon import Lexicon
 from aphasia_dist.posteriors.word_graph import build_word_graph
+
+#: Takes an utterance's `Frames.searched`, the acoustic scale and the beam.
+Searcher = Callable[[Posteriors, float, float], Search | None]
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,13 @@ class Language:
         if len(self.sounds):
             return self.sounds // POSITIONS
         return np.arange(len(self.units), dtype=np.int32)
+
+    def searcher(self, lm_scale: float = 1.0) -> Searcher:
+        graph = self.graph.scaled(lm_scale)
+        if not len(self.sounds):
+            return partial(forward_backward, graph)
+        costs = -np.log(np.maximum(graph.weight, 1e-38))
+        return partial(lattice_forward_backward, graph, costs, self.columns)
 
     def word_spans(self, arcs: Indices) -> list[Span]:
         if len(self.sounds):

@@ -6,7 +6,6 @@ import pytest
 
 from aphasia_dist.acoustic.hybrid.tied_states import TiedStates
 from aphasia_dist.acoustic.units import Units
-from aphasia_dist.posteriors.forward_backward import forward_backward
 from aphasia_dist.posteriors.graph import EPSILON
 from aphasia_dist.posteriors.hmm_graph import TRANSITION_SCALE
 from aphasia_dist.posteriors.kaldi import KaldiLattices
@@ -84,7 +83,7 @@ def test_words_get_their_frames_even_where_a_phone_is_said_twice():
     language = Language.build(MODEL, LEXICON, UNITS, tied, "")
     states = np.repeat(states_of((1, 2, 2, 1, 0, 1), tied), 2)  # six frames for each phone
     scores = np.where(np.eye(len(tied.frames))[states], 0, -20).astype(np.float32)
-    search = forward_backward(language.graph, scores, 1, 30, language.columns)
+    search = language.searcher()(scores, 1, 30)
     spans = [
         (language.words[word], *frames) for word, *frames in language.word_spans(search.best_arcs)
     ]
@@ -93,11 +92,12 @@ def test_words_get_their_frames_even_where_a_phone_is_said_twice():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_kaldi_gives_the_same_phone_posteriors(seed, kaldi):
+@pytest.mark.parametrize("beam", [12, 40])
+def test_kaldi_gives_the_same_phone_posteriors(seed, beam, kaldi):
     tied = random_states(seed)
     language = Language.build(MODEL, LEXICON, UNITS, tied, "")
     scores = np.random.default_rng(seed).normal(0, 8, (40, len(tied.frames))).astype(np.float32)
-    (lattice,) = KaldiLattices(language.graph, language.columns, 0.1, 40)([scores])
-    search = forward_backward(language.graph, scores, 0.1, 40, language.columns)
+    (lattice,) = KaldiLattices(language.graph, language.columns, 0.1, beam)([scores])
+    search = language.searcher()(scores, 0.1, beam)
     assert lattice.shape == (40, 3)
     np.testing.assert_allclose(search.posteriors, lattice, atol=1e-3)
