@@ -63,8 +63,8 @@ class RunRecord:
 
     @classmethod
     def _of(cls, stored: dict[str, Any]) -> Self:
-        data, trials = TrainingData(**stored["data"]), list(map(cls._of, stored["trials"]))
-        return dataclasses.replace(cls(**stored), data=data, trials=trials)
+        data, trials = TrainingData(**stored["data"]), map(cls._of, stored["trials"])
+        return dataclasses.replace(cls(**stored), data=data, trials=[*trials])
 
 
 def allowed_settings(settings: Iterable[Settings]) -> dict[str, Any]:
