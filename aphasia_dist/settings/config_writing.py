@@ -8,6 +8,8 @@ from typing import Any
 from aphasia_dist.settings.model_names import is_registered
 from aphasia_dist.settings.schema import Settings
 
+MODELS = ("model", "recognizer", "encoder")  # a hub name, or a path from the working folder
+
 
 def as_toml(command: str, settings: Settings, folder: Path) -> str:
     """Every setting that has a value, so that a later change of a default does not matter.
@@ -15,6 +17,9 @@ def as_toml(command: str, settings: Settings, folder: Path) -> str:
     The file is for `folder`: paths inside that are relative, and others absolute.
     """
     values = {field.name: getattr(settings, field.name) for field in settings.fields()}
+    for name in values.keys() & MODELS:
+        if isinstance(values[name], str) and Path(values[name]).exists():
+            values[name] = str(Path(values[name]).absolute())
     lines = [f"{k} = {_written(v, folder)}" for k, v in values.items() if v not in (None, ())]
     return "\n".join([f"[{command}]", *lines, ""])
 

@@ -25,10 +25,11 @@ def people(example_corpus):
     return sorted(example_corpus.glob("*a.cha"))[:5]
 
 
+@pytest.mark.slow
 def test_finetuning_is_tuned_and_reproduced(aphasia, people, table, tmp_path):
     torch.manual_seed(0)
     model = save_whisper(tmp_path / "whisper", width=32, layers=1)
-    flags = "--model", model, "--epochs", 2, "--no-pad", "--runner", "process", "--out", "o"
+    flags = "--model", model.name, "--epochs", 2, "--no-pad", "--runner", "process", "--out", "o"
     aphasia("tune", "finetune", *people[:3], *flags, "--trials", 3)
     winner = winner_of(table(Path("o/trials.csv")))
     (tested,) = table(Path("o/comparison.csv"))
@@ -39,6 +40,7 @@ def test_finetuning_is_tuned_and_reproduced(aphasia, people, table, tmp_path):
     aphasia("finetune", "--config", "o/best.toml")
     assert best_loss("o/best") == pytest.approx(float(winner["score"]))
     assert Path("o/best/splits.csv").read_text() == Path("o/splits.csv").read_text()
+    assert tomllib.loads(Path("o/best.toml").read_text())["finetune"]["model"] == str(model)
     assert "needs test people" in aphasia("tune", "finetune", *people[:2], *flags, status=1)
 
 

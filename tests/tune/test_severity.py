@@ -47,6 +47,7 @@ def test_the_regression_is_tuned_logged_and_reproduced(aphasia, features, table)
     assert not any(name.encode() in Path("o/mlflow.db").read_bytes() for name in splits)
 
 
+@pytest.mark.slow
 def test_test_people_sway_no_trial_and_are_scored_once(aphasia, features, table, monkeypatch):
     looks, score = [], Severity.test
     monkeypatch.setattr(Severity, "test", lambda *given: looks.append(given[1]) or score(*given))
@@ -72,12 +73,12 @@ def test_test_people_sway_no_trial_and_are_scored_once(aphasia, features, table,
 def test_a_cnn_takes_its_space_from_the_file_and_is_reproduced(aphasia, features, table):
     Path("aphasia.toml").write_text(
         f"[train-severity]\nfeatures = '{features}'\nout = 'own'\n"
-        "architecture = 'siamese-s1'\nepochs = 3\n[tune]\ntrials = 9\n"
+        "architecture = 'siamese-s1'\nepochs = 3\nfolds = 2\n[tune]\ntrials = 9\n"
         "[tune.train-severity]\ntrials = 4\n"
         "learning-rate = { low = 2e-3, high = 2e-2, log = true }\n"
         "architecture = ['siamese-s1', '2-channel-s1']\ndropout = [0.1, 0.2]\nepochs = [2, 3]"
     )
-    aphasia("tune", "train-severity", *CNN[4:], "--dropout", 0.3)
+    aphasia("tune", "train-severity", "--runner", "process", "--dropout", 0.3)
     trials = table(Path("own/tune/trials.csv"))
     assert (len(trials), trials[0]["learning_rate"]) == (4, "0.001")
     assert "dropout" not in trials[0]

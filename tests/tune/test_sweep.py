@@ -60,7 +60,8 @@ def test_a_full_disk_ends_the_sweep_and_fails_no_trial(sweep):
 def test_time_counts_over_all_runs_and_the_defaults_always_finish(sweep):
     assert [each.status for each in sweep(minutes=0, epoch_seconds=0.02).trials] == ["finished"]
     assert len(sweep(minutes=0.002).trials) == 1  # 0.12 s, which the first run has spent
-    search = sweep(minutes=0.03, epoch_seconds=0.3, grace_epochs=9)
+    spent = sweep(trials=1).trials[0].clock_seconds
+    search = sweep(minutes=(spent + 1) / 60, epoch_seconds=0.3, grace_epochs=9)
     assert [each.status for each in search.trials] == ["finished", "unfinished"]
     assert sweep(trials=2, grace_epochs=9).trials[1].status == "finished"
 
