@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from aphasia_dist.posteriors.graph import Graph, Indices
-from aphasia_dist.posteriors.lattice import Costs, lattice_trellis
+from aphasia_dist.posteriors.lattice import lattice_trellis
 from aphasia_dist.posteriors.trellis import (
     MAX_ACTIVE,
+    Numbers,
     Posteriors,
     Probabilities,
     Trellis,
@@ -42,7 +43,7 @@ def forward_backward(
 
 def lattice_forward_backward(
     graph: Graph,
-    arc_costs: Costs,
+    arcs: Numbers,
     columns: Indices,
     scores: Posteriors,
     acoustic_scale: float,
@@ -56,7 +57,7 @@ def lattice_forward_backward(
         likelihoods,
         columns,
         beam,
-        lambda beam: lattice_trellis(graph, arc_costs, costs, likelihoods, beam),
+        lambda beam: lattice_trellis(graph, arcs, costs, likelihoods, beam),
     )
 
 

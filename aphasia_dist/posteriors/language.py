@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from aphasia_dist.acoustic.hybrid.tied_states import POSITIONS, TiedStates
 from aphasia_dist.acoustic.units import Units
+from aphasia_dist.posteriors.beam_search import packed_arcs
 from aphasia_dist.posteriors.best_path import Span, hmm_word_spans, word_spans
 from aphasia_dist.posteriors.ctc_graph import with_ctc_topology
 from aphasia_dist.posteriors.forward_backward import (
@@ -63,8 +64,7 @@ class Language:
         graph = self.graph.scaled(lm_scale)
         if not len(self.sounds):
             return partial(forward_backward, graph)
-        costs = -np.log(np.maximum(graph.weight, 1e-38))
-        return partial(lattice_forward_backward, graph, costs, self.columns)
+        return partial(lattice_forward_backward, graph, packed_arcs(graph), self.columns)
 
     def word_spans(self, arcs: Indices) -> list[Span]:
         if len(self.sounds):
