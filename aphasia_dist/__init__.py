@@ -6,7 +6,7 @@ from typing import Any
 from aphasia_dist.environment import keep_libraries_quiet
 from aphasia_dist.problems import UserError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "ProblemsWarning",
     "UserError",

@@ -2,7 +2,7 @@
 
 import io
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -111,13 +111,19 @@ def prepare_hybrid(
     both = [*data.training, *data.validation]
     spread([_Labels(p.states, p.part.seconds, p.part, gmms[p.task]) for p in both])
     spread([_Ivectors(p.ivectors, p.part.seconds, p.part, front_end.output) for p in both])
-    for stale in {*work.iterdir()} - {work / FOLDER, folder, *(gmm.folder for gmm in gmms)}:
-        if stale.name.startswith(("gmm-", "ivectors-")):
-            shutil.rmtree(stale)
-    for path in (work / FOLDER).iterdir():
-        if path.stem not in {part.key for part in every}:
-            path.unlink()
+    _drop_others(work, {folder.name, *(gmm.folder.name for gmm in gmms), *(p.key for p in every)})
     return data
+
+
+def _drop_others(work: Path, names: Collection[str]) -> None:
+    """Delete the folders and features that earlier inputs have left."""
+    digest = "[0-9a-f]" * 24
+    for path in (*work.glob(f"gmm-{digest}"), *work.glob(f"ivectors-{digest}")):
+        if path.name not in names:
+            shutil.rmtree(path)
+    for path in work.glob(f"{FOLDER}/{digest}.*"):
+        if path.stem not in names:
+            path.unlink()
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aphasia_dist.posteriors.posteriorgrams import Posteriorgrams
+from aphasia_dist.pronouncing.pronouncer import SILENCE
 
 SECONDS = 3.0  # as in figure 2 of Qin et al.
 MAX_UNITS = 40
@@ -37,6 +38,7 @@ def picture(
     active = [unit for unit in np.argsort(-peaks)[:MAX_UNITS].tolist() if peaks[unit] >= FAINTEST]
     shown = sorted(active, key=lambda unit: (unit in pause_units, units[unit]))
     names = dict(zip(pause_units, ("blank", "space"), strict=False))
+    names |= {unit: "silence" for unit in pause_units if units[unit] == SILENCE}
     sides = {"Weak": weak, "Strong": strong, "Weak minus strong": weak - strong}
     middles = [((start + stop) / 2 - first, word) for word, start, stop in grams.words]
     return Picture(

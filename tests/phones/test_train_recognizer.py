@@ -10,6 +10,7 @@ from aphasia_dist.corpus.reader import read_corpus
 from aphasia_dist.phones import steps
 from aphasia_dist.posteriors.index import Features
 from aphasia_dist.pronouncing.languages import pronouncer_for
+from aphasia_dist.runtime.cluster import local_cores
 from aphasia_dist.settings.corpus import CorpusSettings
 from aphasia_dist.workflows import recognizer_set
 from benchmarks.untrained import save_whisper
@@ -191,3 +192,14 @@ def test_ctc_learns_a_head_on_either_encoder(family, corpora, lexicon, save_netw
     assert features.summary["frame_seconds"] == 0.02
     assert grams.weak.shape[1] == len(features.summary["units"])
     assert not features.table["in_language_model"].any()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(local_cores() < 2, reason="needs two cores")
+def test_ray_runs_the_same_stages_and_zero_3_trains_the_hybrid(hybrid, train_hybrid, tmp_path):
+    flags = "--runner=ray", "--workers=2", "--zero-stage=3", "--epochs=2"
+    assert train_hybrid(tmp_path, *flags) == 0
+    first, second = tmp_path.glob("stages/gmm-*/final.txt")
+    for path in (first, second):
+        assert path.read_bytes() == (hybrid / path.relative_to(tmp_path)).read_bytes()
+    assert curves(tmp_path)["loss"][1] < curves(tmp_path)["loss"][0]
