@@ -140,7 +140,8 @@ class _Scheduler(_NotPickled, FIFOScheduler):
         return self.CONTINUE if self._goes_on(trial.config["number"], result["step"]) else self.STOP
 
     def on_trial_error(self, tune_controller: Any, trial: Any) -> None:
-        self._goes_on(trial.config["number"], Step([], True, failure=LOST))
+        if not trial.should_recover():  # Tune also calls this before a restart
+            self._goes_on(trial.config["number"], Step([], True, failure=LOST))
 
     def _goes_on(self, number: int, step: Step) -> bool:
         try:
