@@ -60,7 +60,7 @@ def _read(config: Path, command: str) -> tuple[dict[str, Any], Space]:
     values = read_config(config, command, COMMANDS)
     if "out" in values:
         values["out"] /= TUNE  # the command's own results stay
-    shared, written = {}, {}
+    shared, written = dict[str, Any](), dict[str, Any]()
     for key, value in read_tables(config, COMMANDS, TUNE).get(TUNE, {}).items():
         name = key.lower().replace("_", "-")
         if not isinstance(value, dict):

@@ -88,7 +88,7 @@ def _reread_environment() -> None:
     the machine's network address."""
     if "ray" in sys.modules:
         from ray._private import ray_constants
-        from ray._raylet import Config
+        from ray._raylet import Config  # type: ignore[attr-defined]
 
         ray_constants.ENABLE_RAY_CLUSTER = False
         Config.initialize("")

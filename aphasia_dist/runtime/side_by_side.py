@@ -28,7 +28,7 @@ def train_side_by_side(
     """Room is left for so many `others`, which other callers train. Closing ends the runs."""
     node = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     # The default strategy keeps these out of a trial's placement group, which has no room.
-    here = {"num_cpus": 0, "label_selector": node, "scheduling_strategy": "DEFAULT"}
+    here: dict[str, Any] = {"num_cpus": 0, "label_selector": node, "scheduling_strategy": "DEFAULT"}
     news = Queue(actor_options=here)
     # As a task, Ray Train's driver can be cancelled, and keeps its logs and signals to itself.
     remote_fit = ray.remote(max_retries=0, **here)(fit)

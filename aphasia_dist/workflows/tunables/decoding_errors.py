@@ -7,7 +7,6 @@ from pathlib import Path
 
 from aphasia_dist.digests import digest_of
 from aphasia_dist.metrics.references import heard_words
-from aphasia_dist.posteriors.forward_backward import forward_backward
 from aphasia_dist.posteriors.recognizer import Recognizer
 from aphasia_dist.runtime.placement import Placement
 from aphasia_dist.runtime.sweeps.objective import Objective, Step
@@ -49,13 +48,13 @@ class Decoding(Objective):
     def tallies(self, values: Values, cores: int) -> list[Tally]:
         recognizer = replace(self.recognizer, **values)
         language, scale, beam = recognizer.language, recognizer.acoustic_scale, recognizer.beam
-        graph = language.graph.scaled(recognizer.lm_scale)
+        searcher = language.searcher(recognizer.lm_scale)
 
         def tally(said: Said) -> Tally:
             heard = []
             for piece in said.pieces:
                 # A search that loses every path has heard nothing.
-                if search := forward_backward(graph, piece.read(), scale, beam, language.columns):
+                if search := searcher(piece.read(), scale, beam):
                     spans = language.word_spans(search.best_arcs)
                     heard += [str(language.words[word]) for word, *_ in spans]
             words = heard if self.has_own_tokens else heard_words(" ".join(heard))
