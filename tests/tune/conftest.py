@@ -50,6 +50,8 @@ class Bowl(Objective):
             raise ValueError("no good\nat all")
         if fault == "full":
             raise OSError(errno.ENOSPC, "No space left on device")
+        if fault == "interrupt" and os.getpid() == self.driver:
+            raise KeyboardInterrupt
         if fault == "interrupt":
             os.kill(self.driver, signal.SIGINT)
         if fault == "crash" or (fault == "crash once" and not (folder / "past").exists()):

@@ -1,4 +1,5 @@
 import os
+import signal
 import time
 from dataclasses import replace
 
@@ -37,7 +38,9 @@ def cnn(features, tmp_path):
 
 
 def test_one_process_serves_all_trials_quietly_and_decides_as_ours_would(sweep, diary, capfd):
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
     search = sweep(runner="ray", trials=10, parallel=1, faults={4: "error"})
+    assert signal.getsignal(signal.SIGINT) == on_ctrl_c
     printed = "".join(capfd.readouterr()).replace("\r", "\n")
     assert all(line.startswith("tuning:") for line in printed.splitlines() if line)
     assert outcome(search) == outcome(sweep("here", trials=10, faults={4: "error"}))

@@ -70,6 +70,7 @@ def test_test_people_sway_no_trial_and_are_scored_once(aphasia, features, table,
     assert table(Path("p/comparison.csv")) != table(Path("o/comparison.csv"))
 
 
+@pytest.mark.slow
 def test_a_cnn_takes_its_space_from_the_file_and_is_reproduced(aphasia, features, table):
     Path("aphasia.toml").write_text(
         f"[train-severity]\nfeatures = '{features}'\nout = 'own'\n"

@@ -2,7 +2,9 @@
 
 import logging
 import shutil
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,7 +43,7 @@ def run_on_ray_tune(sweep: Sweep, objective: Objective, placement: Placement) ->
     searcher, storage = _Searcher(sweep), sweep.journal.folder / "ray"
     scheduler = _Scheduler(sweep)
     shutil.rmtree(storage, ignore_errors=True)
-    with changed_environment(RAY_TUNE_ENVIRONMENT), _silence():
+    with changed_environment(RAY_TUNE_ENVIRONMENT), _silence(), _keeping_ctrl_c():
         tune.Tuner(
             tune.with_resources(trainable, tune.PlacementGroupFactory([needs])),
             tune_config=tune.TuneConfig(
@@ -154,6 +156,17 @@ class _Scheduler(_NotPickled, FIFOScheduler):
         self.sweep.tidy(self.running)  # this trial's workers may still be writing
         self.running.discard(number)
         return False
+
+
+@contextmanager
+def _keeping_ctrl_c() -> Iterator[None]:
+    """Tune leaves its handler in place, which would swallow the next one."""
+    before = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, before)
 
 
 @contextmanager
