@@ -1,5 +1,6 @@
 """The commands as functions for notebooks. Each takes its command's settings and gives a table."""
 
+import re
 import tempfile
 import warnings
 from collections.abc import Callable
@@ -77,7 +78,12 @@ def _function(command: str, main_table: str, keeps: bool = False) -> Callable[..
             if keeps and not values.get("out"):
                 raise UserError(f"{function.__name__} needs out=, a folder for what it makes")
             values["out"] = values.get("out") or scratch
-            problems = list(run_command(command, settings_class.from_values(values)).problems)
+            try:
+                problems = list(run_command(command, settings_class.from_values(values)).problems)
+            except UserError as error:
+                # Neither the settings file nor the temporary folder is of use to the caller.
+                unhelpful = rf", or set \w+ in aphasia.toml|; see {re.escape(scratch)}\S+"
+                raise UserError(re.sub(unhelpful, "", str(error))) from None
             if problems and values.get("strict"):
                 raise UserError(str(ProblemsWarning(problems)))
             if problems:

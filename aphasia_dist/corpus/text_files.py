@@ -15,7 +15,7 @@ class UnreadableFile(Exception):
 def read_bytes(path: Path, max_megabytes: int) -> bytes:
     try:
         if not path.is_file():
-            raise UnreadableFile("not a regular file, or a link to nothing")
+            raise UnreadableFile("not a regular file" if path.exists() else "no such file")
         if path.stat().st_size > max_megabytes * 10**6:
             raise UnreadableFile(f"the file is over the limit of {max_megabytes} MB")
         return path.read_bytes()

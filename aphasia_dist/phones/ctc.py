@@ -6,25 +6,29 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
+from safetensors.torch import load_file
 from torch import nn
 
 from aphasia_dist.acoustic.backbone import any_backbone
 from aphasia_dist.acoustic.checkpoint import Checkpoint
+from aphasia_dist.acoustic.ctc import CtcBackbone
 from aphasia_dist.asr.audio_cache import AudioCache
 from aphasia_dist.asr.examples import Example, noises
 from aphasia_dist.asr.recipe import FinetuneTask
 from aphasia_dist.digests import digest_of
 from aphasia_dist.phones.ctc_encoder import layer_count, write_with_new_head
+from aphasia_dist.phones.ctc_head import HeadFitting
 from aphasia_dist.phones.draft import Vocabulary
 from aphasia_dist.phones.kind import Kind, Recipe
 from aphasia_dist.phones.speech import Saying, Speech, thinned
+from aphasia_dist.problems import UserError
 from aphasia_dist.settings.asr import RecipeSettings
 from aphasia_dist.settings.recognizer import TrainRecognizerSettings
 
-BATCH_SIZE, LEARNING_RATE = 8, 2e-4
-HEAD_RATE_FACTOR = 20  # the head starts from nothing
+BATCH_SIZE, LEARNING_RATE = 8, 1e-4
+HEAD_RATE_FACTOR = 20
 # Of the training speech: a pass over more would only slow each epoch.
 VALIDATION_SHARE, MIN_VALIDATION_SECONDS = 0.1, 120
 
@@ -32,10 +36,16 @@ VALIDATION_SHARE, MIN_VALIDATION_SECONDS = 0.1, 120
 @dataclass
 class PhoneTask(FinetuneTask):
     frozen_layers: int
+    head: Path
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.keeps_frozen_weights = False
+
+    def network(self) -> nn.Module:
+        network = super().network()
+        network.get_submodule("lm_head").load_state_dict(load_file(self.head))
+        return network
 
     def begin_epoch(self, network: Any, epoch: int) -> None:
         network.requires_grad_(False)
@@ -56,6 +66,7 @@ class Ctc(Kind):
     cache: AudioCache
     training: Sequence[Example]
     validation: Sequence[Example]
+    head: Path
 
     @classmethod
     def of(
@@ -69,7 +80,7 @@ class Ctc(Kind):
         """All corpora train the one head."""
         write_network = partial(write_with_new_head, encoder, len(vocabulary.units))
         draft = vocabulary.draft(work, encoder.digest, write_network)
-        backbone, left_out = any_backbone(draft), []
+        backbone, left_out = cast(CtcBackbone, any_backbone(draft)), []
 
         def examples(sayings: Sequence[Saying]) -> list[Example]:
             kept = []
@@ -86,7 +97,12 @@ class Ctc(Kind):
         training, validation = examples(sayings), examples(thinned(speech.validation, seconds))
         listed = [list(map(dataclasses.astuple, each)) for each in (training, validation)]
         digest = digest_of(encoder.digest, vocabulary.units, listed)
-        return cls(draft, digest, left_out, cache, training + noises(len(training)), validation)
+        if not training or not validation:
+            raise UserError("the texts are too long for their utterances' times: check the times")
+        fitting = HeadFitting(work / f"head-{digest}.safetensors", backbone, training, cache)
+        fitting.run()
+        training += noises(len(training))
+        return cls(draft, digest, left_out, cache, training, validation, fitting.output)
 
     def recipe(self, settings: TrainRecognizerSettings) -> Recipe:
         frozen = settings.frozen_layers
@@ -100,4 +116,6 @@ class Ctc(Kind):
     def task(self, recipe: Recipe) -> PhoneTask:
         tuning = RecipeSettings(**{k: v for k, v in recipe.items() if k != "frozen_layers"})
         data = self.cache, self.training, self.validation
-        return PhoneTask(any_backbone(self.draft), tuning, *data, recipe["frozen_layers"])
+        return PhoneTask(
+            any_backbone(self.draft), tuning, *data, recipe["frozen_layers"], self.head
+        )

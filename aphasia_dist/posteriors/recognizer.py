@@ -114,6 +114,6 @@ def _build(checkpoint: Checkpoint, settings: RecognizerSettings) -> Language:
     if 2 * len(lexicon) <= len(model.words):
         raise UserError(
             f"recognizer '{checkpoint.name}' can write only {len(lexicon)} of the language model's "
-            f"{len(model.words)} words: give an --lm-text in its language, or a --lexicon"
+            f"{len(model.words)} words: the --lm-text and the --lexicon must be in its language"
         )
     return Language.build(model, lexicon, units, tied_states(checkpoint), code)

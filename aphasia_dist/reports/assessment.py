@@ -93,6 +93,7 @@ def write_assessment(
         "quartiles": {k: np.quantile(v, [0.25, 0.5, 0.75]) for k, v in model.group.items() if v},
         "histogram": np.histogram(model.group["aq"], 20, (0, 100))[0].tolist(),
         "scores": model.scores,
+        "has_phones": model.recognizer.checkpoint.has_phones,
         "cutoff": model.estimator.cutoff,
         "evaluation": evaluation,
         "max_detailed": MAX_DETAILED,

@@ -97,7 +97,10 @@ class Settings:
                 )
         for name, field in fields.items():
             if field.default is MISSING and values.get(name) in (None, [], ()):
-                raise UserError(f"{field.flag} is missing: give it, or set {name} in aphasia.toml")
+                wanted = " or ".join(map(str, field.choices)) or "it"
+                raise UserError(
+                    f"{field.flag} is missing: give {wanted}, or set {name} in aphasia.toml"
+                )
         return cls(**values)
 
 

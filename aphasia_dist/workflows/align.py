@@ -20,6 +20,7 @@ from aphasia_dist.corpus.reader import read_corpus
 from aphasia_dist.corpus.records import CHAT_SUFFIX, Recording
 from aphasia_dist.digests import file_digest
 from aphasia_dist.problems import Problem, UserError
+from aphasia_dist.pronouncing.languages import iso_code
 from aphasia_dist.reports.alignment import alignment_view
 from aphasia_dist.reports.overview import causes
 from aphasia_dist.reports.page import write_report
@@ -121,6 +122,11 @@ def _run(
     checkpoint = find_ctc_checkpoint(settings.recognizer)
     if checkpoint.family == HYBRID:
         raise UserError(f"'{checkpoint.name}' is a hybrid: align needs a CTC recognizer")
+    own = checkpoint.has_phones and checkpoint.config["phones"]["language"]
+    if own and own != iso_code(settings.language):
+        raise UserError(
+            f"the recognizer's language is '{own}', not '{settings.language}' (see --language)"
+        )
     units, out = read_units(checkpoint), settings.out
     job = AlignmentJob.of(checkpoint, units, settings)
     scripts = scripts_of(transcripts, units, settings.lexicon, not settings.replace_bullets)

@@ -11,11 +11,11 @@ from aphasia_dist.acoustic.tuning import Tuning
 from aphasia_dist.asr.audio_cache import AudioCache
 from aphasia_dist.corpus.records import Recording, Utterance
 from aphasia_dist.phones.speech import Saying, Speech, seconds_of
-from aphasia_dist.problems import Problem
+from aphasia_dist.problems import Problem, UserError
 from aphasia_dist.pronouncing.pronouncer import Pronouncer
 from aphasia_dist.reports.spreadsheets import write_csv
 from aphasia_dist.settings.recognizer import TrainRecognizerSettings
-from aphasia_dist.workflows.outcome import nothing_usable
+from aphasia_dist.workflows.outcome import write_problems
 from aphasia_dist.workflows.training_speech import (
     assigned_splits,
     decoded,
@@ -26,6 +26,7 @@ from aphasia_dist.workflows.training_speech import (
 
 MISSING_WORDS = "missing_words.csv"
 MIN_MINUTES = {"tdnn-blstm": 5, "ctc": 1}  # of training speech; for the hybrid, in each corpus
+MIN_COVERAGE = 0.5  # below it, the lexicon is of another language, or mostly guessed
 MAX_SECONDS = {"tdnn-blstm": 120, "ctc": 30}  # of one utterance
 
 
@@ -56,6 +57,11 @@ def read_recognizer_set(
         u.id: pronouncer.spoken(u) for each in every for u in each.utterances if u.is_participant
     }
     missing, coverage = _missing_words(tokens, pronouncer, settings.out, problems)
+    if tokens and coverage < MIN_COVERAGE:
+        raise UserError(
+            f"the lexicon has only {coverage:.0%} of the spoken words "
+            f"(see {settings.out / MISSING_WORDS}): check --language, or give a fuller --lexicon"
+        )
     every = [_pronounceable(each, tokens, pronouncer, problems) for each in every]
     cache, spans, digests = decoded(every, settings.out, settings.runner, problems)
     said: dict[str, list[Saying]] = {each.name: [] for each in every}
@@ -91,7 +97,9 @@ def read_recognizer_set(
         test=sayings(corpora[0], "test"),
     )
     if reason := _shortage(speech, settings):
-        raise nothing_usable(settings.out, reason, problems)
+        write_problems(settings.out, problems)
+        left_out = f". {settings.out / 'problems.csv'} lists what was left out"
+        raise UserError(reason + left_out * any("left out" in each.problem for each in problems))
     seen = (each for name, own in by_person.items() if splits[name] != "test" for each in own)
     return RecognizerSet(
         speech=speech,

@@ -44,7 +44,7 @@ SPLITS, ERRORS, STAGES = "splits.csv", "errors.csv", "stages"
 METHOD_VERSION = 1  # raise it when the same settings come to train another model
 NO_LANGUAGE = "the language is unknown, so the model cannot refuse another: give --language"
 POOR_PHONE_ERROR = 0.5
-POOR = "it gets over half of the phones wrong: give it more speech or epochs, or try --kind ctc"
+POOR = "it gets over half of the phones wrong: give it more speech or more epochs"
 
 
 @dataclass(frozen=True)
@@ -180,6 +180,8 @@ def _headline(errors: pl.DataFrame, prepared: Prepared, model: Path) -> str:
             f"Lexicon coverage: {prepared.data.coverage:.1%}. "
             f"Utterances that could not be aligned: {len(prepared.kind.left_out):,}.",
             *lines,
-            f"Use it with: aphasia extract CORPUS --recognizer {model}",
+            f"The model is in {model}, but {POOR}"
+            if errors["phone_error_rate"][0] > POOR_PHONE_ERROR
+            else f"Use it with: aphasia extract CORPUS --recognizer {model}",
         ]
     )

@@ -167,7 +167,9 @@ def test_too_little_speech_and_no_kaldi_are_said_first(
 
 
 @pytest.mark.parametrize("family", ["wav2vec2", "whisper"])
-def test_ctc_learns_a_head_on_either_encoder(family, corpora, lexicon, save_network, tmp_path):
+def test_ctc_learns_a_head_on_either_encoder(
+    family, corpora, lexicon, save_network, tmp_path, capsys
+):
     if family == "whisper":
         encoder = save_whisper(tmp_path / "whisper", width=64, layers=2)
     else:
@@ -192,6 +194,12 @@ def test_ctc_learns_a_head_on_either_encoder(family, corpora, lexicon, save_netw
     assert features.summary["frame_seconds"] == 0.02
     assert grams.weak.shape[1] == len(features.summary["units"])
     assert not features.table["in_language_model"].any()
+    corpus = shutil.copytree(corpora[1], tmp_path / "cantonese")
+    for path in corpus.glob("*.cha"):
+        path.write_text(path.read_text().replace("@Languages:\teng", "@Languages:\tyue"))
+    flags = "--recognizer", tmp_path / "out", "--language=yue", "--out", tmp_path / "timed"
+    assert aphasia("align", corpus, *flags) == 1
+    assert "the recognizer's language is 'eng', not 'yue'" in capsys.readouterr().err
 
 
 @pytest.mark.slow
@@ -203,3 +211,10 @@ def test_ray_runs_the_same_stages_and_zero_3_trains_the_hybrid(hybrid, train_hyb
     for path in (first, second):
         assert path.read_bytes() == (hybrid / path.relative_to(tmp_path)).read_bytes()
     assert curves(tmp_path)["loss"][1] < curves(tmp_path)["loss"][0]
+
+
+def test_a_lexicon_of_another_language_is_named_as_the_cause(corpora, tmp_path, capsys):
+    (tmp_path / "de.txt").write_text("haus h au s\nbrot b r o t\n")
+    flags = "--kind=ctc", "--encoder=openai/whisper-tiny", "--lexicon", tmp_path / "de.txt"
+    assert aphasia("train-recognizer", corpora[0], *flags, "--out", tmp_path / "out") == 1
+    assert "the lexicon has only 0% of the spoken words" in capsys.readouterr().err
