@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from aphasia_dist.severity.calibration import Calibration, calibrate
-from aphasia_dist.severity.regression import RIDGES, SHARPNESSES, Regression, fit_regression
+from aphasia_dist.severity.regression import Regression, fit_regression
 from aphasia_dist.severity.summary import Summary
 
 CNN_ONLY = {"cnn": 1.0}
@@ -32,8 +32,7 @@ class Estimator:
         """`recordings` has a recording, person and aq in each row; `summaries` is by recording."""
         aqs, people = recordings["aq"].to_numpy(), recordings["person"].to_list()
         inputs = [summaries[name] for name in recordings["recording"]]
-        choices = [sharpness] if sharpness else SHARPNESSES, [ridge] if ridge else RIDGES
-        regression, held_out = fit_regression(inputs, aqs, people, shares, *choices)
+        regression, held_out = fit_regression(inputs, aqs, people, shares, sharpness, ridge)
         return cls(regression, calibrate(aqs, held_out, people), cutoff)
 
     def __call__(self, summaries: Sequence[Summary]) -> pl.DataFrame:

@@ -53,8 +53,8 @@ def fit_regression(
     aqs: Values,
     people: Sequence[str],
     shares: Mapping[str, float],
-    sharpnesses: Sequence[float] = SHARPNESSES,
-    ridges: Sequence[float] = RIDGES,
+    given_sharpness: float | None = None,
+    given_ridge: float | None = None,
 ) -> tuple[Regression, Values]:
     """The regression, and each recording's AQ as predicted without any of its person's visits."""
     sizes = [len(summaries[0][part]) for part in shares]
@@ -72,7 +72,8 @@ def fit_regression(
     order = np.argsort(aqs)
     ranks = np.less.outer(aqs, aqs).mean(axis=0) + np.equal.outer(aqs, aqs).mean(axis=0) / 2
     candidates: list[tuple[Any, ...]] = []
-    for sharpness, ridge in product(sharpnesses, ridges):
+    sharpnesses = [given_sharpness] if given_sharpness else SHARPNESSES
+    for sharpness, ridge in product(sharpnesses, [given_ridge] if given_ridge else RIDGES):
         inverse = np.linalg.inv(_kernel(distances, sharpness) + ridge * np.eye(len(aqs)))
         # Leaving a person out has a closed form, in that person's block of the inverse.
         to_residuals = np.linalg.inv(inverse * same_person)
