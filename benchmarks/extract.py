@@ -15,10 +15,10 @@ from strong import MAX_STRONG_VARIATION, strong_stage, variation
 from aphasia_dist.corpus.clips import MediaWork, participant_clips
 from aphasia_dist.corpus.pieces import MAX_PIECE_SECONDS
 from aphasia_dist.corpus.reader import read_corpus
-from aphasia_dist.posteriors.forward_backward import Posteriors
 from aphasia_dist.posteriors.index import Features
 from aphasia_dist.posteriors.kaldi import KaldiLattices, kaldi_folder
 from aphasia_dist.posteriors.recognizer import Recognizer, prepare_recognizer
+from aphasia_dist.posteriors.trellis import Posteriors
 from aphasia_dist.runtime.cluster import local_cores
 from aphasia_dist.settings.extract import ExtractSettings
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from ratios import timed
 
-from aphasia_dist.posteriors.forward_backward import Posteriors
 from aphasia_dist.posteriors.kaldi import KaldiLattices
 from aphasia_dist.posteriors.recognizer import Recognizer
+from aphasia_dist.posteriors.trellis import Posteriors
 
 MAX_STRONG_VARIATION = 0.002
 MAX_FRAMES = 30_000

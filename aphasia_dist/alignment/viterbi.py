@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from aphasia_dist.alignment.anchors import rough_course
 from aphasia_dist.alignment.chain import Chain
 from aphasia_dist.alignment.evidence import Evidence, Floats, Indices
-from aphasia_dist.posteriors.forward_backward import compiled
+from aphasia_dist.posteriors.trellis import compiled
 
 Scores = NDArray[np.float64]
 Moves = NDArray[np.uint8]

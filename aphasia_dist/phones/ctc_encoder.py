@@ -16,8 +16,14 @@ from aphasia_dist.training.checkpoint import write_tensors
 
 ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "facebook/wav2vec2-base-960h", "openai/whisper-small"
 RAW_AUDIO_MODELS = ("wav2vec2", "hubert", "wavlm")
-WHISPER_KEYS = ("d_model", "num_mel_bins", "max_source_positions", "encoder_layers")
-WHISPER_KEYS += ("encoder_attention_heads", "encoder_ffn_dim")
+WHISPER_KEYS = (
+    "d_model",
+    "num_mel_bins",
+    "max_source_positions",
+    "encoder_layers",
+    "encoder_attention_heads",
+    "encoder_ffn_dim",
+)
 
 
 def find_encoder(name: str | None, language: str) -> Checkpoint:

@@ -11,9 +11,10 @@ from aphasia_dist.acoustic.hybrid.tied_states import TiedStates
 from aphasia_dist.acoustic.units import Units
 from aphasia_dist.phones.draft import Vocabulary
 from aphasia_dist.phones.speech import Saying
-from aphasia_dist.posteriors.forward_backward import Posteriors
 from aphasia_dist.posteriors.language import Language, Searcher
 from aphasia_dist.posteriors.language_model import bigram_from_sentences
+from aphasia_dist.posteriors.lexicon import Lexicon
+from aphasia_dist.posteriors.trellis import Posteriors
 from aphasia_dist.pronouncing.pronouncer import LAUGHTER
 
 Choices = Sequence[Sequence[Sequence[str]]]  # for each place, the sequences that are right there
@@ -54,7 +55,7 @@ class Scorer:
         }
         said = ([phone for token in each.tokens for phone in ways[token][0]] for each in training)
         model = bigram_from_sentences(said)
-        lexicon = {name: [(names.index(name),)] for name in model.words}
+        lexicon: Lexicon = {name: [(names.index(name),)] for name in model.words}
         return cls(
             words, Language.build(model, lexicon, Units(names, 0, None), tied, ""), ways, beam
         )

@@ -16,7 +16,7 @@ from aphasia_dist.acoustic.hybrid.front_end import centred, levelled_features
 from aphasia_dist.asr.audio_cache import AudioCache
 from aphasia_dist.digests import digest_of
 from aphasia_dist.phones.speech import Saying, seconds_of
-from aphasia_dist.phones.steps import Spread, Step
+from aphasia_dist.phones.steps import Spread, Step, npy_bytes
 from aphasia_dist.posteriors.kaldi import run_kaldi
 
 FOLDER, FEATURE_FORMAT = "features", 1
@@ -77,8 +77,7 @@ class _NetworkFeatures(Step):
 
     def content(self) -> bytes:
         features = [levelled_features(self.cache.read(each.span)) for each in self.part.sayings]
-        np.save(saved := io.BytesIO(), np.concatenate(features).astype(np.float16))
-        return saved.getvalue()
+        return npy_bytes(np.concatenate(features).astype(np.float16))
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Gmm:
         scores = constants + np.hstack([features, -0.5 * features**2]) @ weights
         peaks = scores.max(1, keepdims=True)
         likelihoods = np.exp(np.maximum(scores - peaks, -80))
-        return np.log(np.add.reduceat(likelihoods, firsts, axis=1)) + peaks
+        return (np.log(np.add.reduceat(likelihoods, firsts, axis=1)) + peaks).astype(np.float32)
 
     @cached_property
     def _gaussians(self) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.int64]]:

@@ -1,6 +1,5 @@
 """All that the hybrid's network learns from: features, i-vectors and each corpus's alignments."""
 
-import io
 import shutil
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -25,7 +24,7 @@ from aphasia_dist.phones.gmm import UNALIGNED, Gmm
 from aphasia_dist.phones.gmm_training import ITERATIONS, GmmTraining
 from aphasia_dist.phones.ivector_training import train_extractor
 from aphasia_dist.phones.speech import Saying, Speech
-from aphasia_dist.phones.steps import Spread, Step
+from aphasia_dist.phones.steps import Spread, Step, npy_bytes
 
 STAGE_FORMAT = 1  # raise it when the same speech comes to give other alignments or i-vectors
 MAX_STATES = {"full": 4000, "small": 1000}
@@ -148,8 +147,7 @@ class _Labels(Step):
     gmm: Gmm
 
     def content(self) -> bytes:
-        np.save(saved := io.BytesIO(), self.gmm.alignments(self.part))
-        return saved.getvalue()
+        return npy_bytes(self.gmm.alignments(self.part))
 
 
 @dataclass(frozen=True)
@@ -162,8 +160,7 @@ class _Ivectors(Step):
     def content(self) -> bytes:
         extractor = IvectorExtractor(**named_part(load_file(self.front_end), IVECTORS))
         ivectors = [extractor(_mfccs(each)).numpy() for each in self.part.features()]
-        np.save(saved := io.BytesIO(), np.stack(ivectors))
-        return saved.getvalue()
+        return npy_bytes(np.stack(ivectors))
 
 
 def _mfccs(features: np.ndarray) -> torch.Tensor:

@@ -1,9 +1,13 @@
 """The steps of a stage. Each writes one file, whole or not at all, and is skipped if it exists."""
 
+import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from aphasia_dist.files import write_atomically
 from aphasia_dist.posteriors.kaldi import run_kaldi
@@ -19,6 +23,11 @@ class Step(ABC):
     def run(self) -> None:
         if not self.output.exists():
             write_atomically(self.output, self.content())
+
+
+def npy_bytes(array: NDArray[np.generic]) -> bytes:
+    np.save(saved := io.BytesIO(), array)
+    return saved.getvalue()
 
 
 #: Runs steps side by side, in this process or on a cluster, and returns when all are done.

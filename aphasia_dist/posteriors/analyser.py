@@ -13,11 +13,11 @@ from aphasia_dist.acoustic.units import vowels_among
 from aphasia_dist.corpus.audio import SAMPLE_RATE, Samples
 from aphasia_dist.corpus.pieces import pieces
 from aphasia_dist.posteriors.degrading import degraded_copy
-from aphasia_dist.posteriors.forward_backward import Posteriors
 from aphasia_dist.posteriors.kaldi import KaldiLattices
 from aphasia_dist.posteriors.pooling import Pooled, shifts
 from aphasia_dist.posteriors.posteriorgrams import Posteriorgrams, TimedWord, is_speech, joined
 from aphasia_dist.posteriors.recognizer import Recognizer
+from aphasia_dist.posteriors.trellis import Posteriors
 from aphasia_dist.settings.extract import ComputeSettings
 
 POOLING_REACH_SECONDS = 0.08  # CTC marks a sound with one frame, though it lasts for several

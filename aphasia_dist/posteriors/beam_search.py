@@ -121,7 +121,7 @@ def _choose(
         count += np.uint64((costs[token] <= cutoff) & (first < last))
     for index in range(count):
         room += chosen[index, 2] - chosen[index, 1]
-    return np.int64(count), np.int64(room)
+    return int(np.int64(count)), int(np.int64(room))
 
 
 @compiled
@@ -154,7 +154,7 @@ def _keep_below(limit: np.float32, links: Numbers, reaching: Costs) -> int:
         )
         reaching[kept] = cost
         kept += np.uint64(cost < limit)
-    return np.int64(kept)
+    return int(np.int64(kept))
 
 
 @compiled
@@ -171,7 +171,7 @@ def _reach(
     costs[tokens : tokens + len(links)] = NEVER
     for link in range(np.uint64(len(links))):
         state = links[link, 1]
-        known = np.int64(newest_token[state])
+        known = int(np.int64(newest_token[state]))
         is_new = (known - fresh) >> 63  # all ones, or none
         reached = np.uint32(known + (is_new & (tokens - known)))
         tokens -= is_new

@@ -18,8 +18,6 @@ from aphasia_dist.posteriors.trellis import (
     with_room,
 )
 
-__all__ = ["BEAM_WIDENINGS", "Posteriors", "Search", "forward_backward", "lattice_forward_backward"]
-
 BEAM_WIDENINGS = (1, 2, 4, 8)
 
 

@@ -10,15 +10,14 @@ from aphasia_dist.posteriors.graph import EPSILON, NO_WORD, Graph, Numbers, span
 
 SILENCE = 0
 TRANSITION_SCALE = 0.1  # Kaldi's, which goes with its acoustic scale
-Weights = NDArray[np.float64]
 
 
 class _Arcs(NamedTuple):
     source: Numbers
     target: Numbers
-    unit: Numbers
-    word: Numbers
-    weight: Weights
+    unit: NDArray[np.integer]
+    word: NDArray[np.integer]
+    weight: NDArray[np.floating]
 
 
 class _Junctions:
@@ -60,7 +59,7 @@ def with_hmm_topology(phones: Graph, tied: TiedStates) -> Graph:
     junctions, states = _Junctions(phones, len(tied.contexts)), len(tied.frames)
     owner, arc, codes = junctions.moves(junctions.codes)
     reached = np.searchsorted(junctions.codes, codes)
-    moves = _Arcs(owner, reached, phones.unit[arc], phones.word[arc], phones.weight[arc] * 1.0)
+    moves = _Arcs(owner, reached, phones.unit[arc], phones.word[arc], phones.weight[arc])
     backoffs, moves = (_taken(moves, (moves.unit == EPSILON) == kind) for kind in (True, False))
     context = junctions.left[moves.source], junctions.centre[moves.source], moves.unit
     path = tied.contexts[context].astype(np.int64)  # (moves, POSITIONS)
@@ -136,7 +135,7 @@ def _hashed(*columns: NDArray[np.integer]) -> NDArray[np.uint64]:
     return mixed
 
 
-def _taken(arcs: _Arcs, chosen: NDArray[np.generic]) -> _Arcs:
+def _taken(arcs: _Arcs, chosen: NDArray[np.integer | np.bool_]) -> _Arcs:
     return _Arcs._make(column[chosen] for column in arcs)
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from aphasia_dist.posteriors.forward_backward import BEAM_WIDENINGS, Posteriors
+from aphasia_dist.posteriors.forward_backward import BEAM_WIDENINGS
 from aphasia_dist.posteriors.graph import Graph, Indices
 from aphasia_dist.posteriors.lattice import LATTICE_BEAM_SHARE
-from aphasia_dist.posteriors.trellis import MAX_ACTIVE
+from aphasia_dist.posteriors.trellis import MAX_ACTIVE, Posteriors
 from aphasia_dist.problems import UserError
 
 DECODER = "latgen-faster-mapped"
@@ -88,14 +88,15 @@ class KaldiLattices:
         )
 
     def parse(self, archive: bytes) -> dict[int, Posteriors]:
-        found = {}
+        found: dict[int, Posteriors] = {}
         for line in archive.decode().splitlines():
             key, *frames = line.replace("]", "").split("[")
             posteriors = np.zeros((len(frames), max(self.columns) + 1), np.float32)
             for row, frame in zip(posteriors, map(str.split, frames), strict=True):
                 for transition, mass in zip(frame[::2], frame[1::2], strict=True):
                     row[self.columns[int(transition) - 1]] += float(mass)
-            found[int(key)] = posteriors / posteriors.sum(axis=1, keepdims=True)
+            posteriors /= posteriors.sum(axis=1, keepdims=True)
+            found[int(key)] = posteriors
         return found
 
 

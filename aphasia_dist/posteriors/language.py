@@ -14,7 +14,6 @@ from aphasia_dist.posteriors.beam_search import packed_arcs
 from aphasia_dist.posteriors.best_path import Span, hmm_word_spans, word_spans
 from aphasia_dist.posteriors.ctc_graph import with_ctc_topology
 from aphasia_dist.posteriors.forward_backward import (
-    Posteriors,
     Search,
     forward_backward,
     lattice_forward_backward,
@@ -23,6 +22,7 @@ from aphasia_dist.posteriors.graph import Graph, Indices
 from aphasia_dist.posteriors.hmm_graph import with_hmm_topology
 from aphasia_dist.posteriors.language_model import NgramModel
 from aphasia_dist.posteriors.lexicon import Lexicon
+from aphasia_dist.posteriors.trellis import Posteriors
 from aphasia_dist.posteriors.word_graph import build_word_graph
 
 #: Takes an utterance's `Frames.searched`, the acoustic scale and the beam.

@@ -15,8 +15,8 @@ from aphasia_dist.phones.draft import Vocabulary
 from aphasia_dist.phones.error_rates import Errors, Scorer
 from aphasia_dist.phones.hybrid_data import HybridData
 from aphasia_dist.phones.speech import Saying
-from aphasia_dist.posteriors.forward_backward import Posteriors
 from aphasia_dist.posteriors.recognizer import prepare_recognizer, tied_states
+from aphasia_dist.posteriors.trellis import Posteriors
 from aphasia_dist.runtime.cluster import local_cores
 from aphasia_dist.settings.extract import RecognizerSettings
 from aphasia_dist.workflows.recognizer_set import RecognizerSet

@@ -146,7 +146,10 @@ def prepare(settings: TrainRecognizerSettings) -> Prepared:
         problems.append(Problem(str(settings.lexicon), None, NO_LANGUAGE))
     encoder = None if is_hybrid else find_encoder(settings.encoder, pronouncer.language)
     check_replaceable(out / "model", encoder)
-    earlier, recordings = encoder and Tuning.of(encoder), of_tiers(recordings, settings.tier)
+    earlier, recordings = (
+        Tuning.of(encoder) if encoder else None,
+        of_tiers(recordings, settings.tier),
+    )
     data = read_recognizer_set(recordings, pronouncer, earlier, settings, problems)
     write_csv(out / SPLITS, data.people)
     write_problems(out, problems)  # to be read while the stages run
