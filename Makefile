@@ -1,7 +1,9 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-PIP_INSTALL := $(BIN)/uv pip install --quiet --system-certs --compile-bytecode \
+PIP_INSTALL := $(BIN)/uv pip install --quiet --system-certs \
 	--python $(BIN)/python --constraint constraints.txt
+# The tests import a small part of their libraries, so Python compiles just that, once.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install kaldi demo test test-slow lint cluster
 
@@ -34,7 +36,7 @@ $(BIN)/uv: .python-version
 	$(BIN)/pip install --quiet --constraint constraints.txt uv
 
 .venv/installed: $(BIN)/uv pyproject.toml constraints.txt
-	$(PIP_INSTALL) --editable '.[cantonese,clinical,cluster,kaldi,train]'
+	$(PIP_INSTALL) --compile-bytecode --editable '.[cantonese,clinical,cluster,kaldi,train]'
 	$(BIN)/python cluster/install_spacy_model.py
 	touch $@
 

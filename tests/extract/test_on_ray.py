@@ -64,6 +64,7 @@ def wait_for(condition, process):
         time.sleep(0.02)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_samples(
     example_corpus, out, small_flags, samples, unbroken
 ):

@@ -68,16 +68,11 @@ def test_a_killed_workers_run_ends_with_the_same_whole_weights(regression, tmp_p
 @pytest.mark.parametrize(
     ("zero_stage", "fault", "error", "message"),
     [
-        pytest.param(
-            2,
-            "nan",
-            UserError,
-            "^the loss became nan at step 1 of epoch 4: .*fp32$",
-            marks=pytest.mark.slow,
-        ),
+        (2, "nan", UserError, "^the loss became nan at step 1 of epoch 4: .*fp32$"),
         (3, "file", OSError, "^the data went away$"),
     ],
 )
+@pytest.mark.slow
 def test_one_workers_fault_stops_all_and_the_run_resumes_on_another_number(
     regression, tmp_path, zero_stage, fault, error, message
 ):
