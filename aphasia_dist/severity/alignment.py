@@ -13,6 +13,7 @@ from aphasia_dist.posteriors.ctc_graph import with_ctc_topology
 from aphasia_dist.posteriors.forward_backward import forward_backward
 from aphasia_dist.posteriors.graph import NO_WORD, Graph, Indices
 from aphasia_dist.posteriors.recognizer import Recognizer
+from aphasia_dist.pronouncing.pronouncer import SILENCE
 
 BEAM = 150  # the words must be passed through, however unlike them the sounds are
 MAX_FRAMES = 15_000
@@ -31,7 +32,7 @@ class Aligner:
         self.pause_units, self.unit_count = language.pause_units, len(language.units)
         self.delimiter = language.pause_units[1:]
         units = Units(language.units, language.pause_units[0], next(iter(self.delimiter), None))
-        if units.has_pieces or recognizer.checkpoint.has_phones:
+        if units.has_pieces or SILENCE in units.names:
             units = read_units(recognizer.checkpoint)
         self.lexicon = nearest_spellings(words, units, None)
 

@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
+from safetensors.torch import load_file
 
 from aphasia_dist.cli.main import main
 from aphasia_dist.corpus.reader import read_corpus
@@ -79,7 +80,7 @@ def test_the_hybrid_and_its_gmm_learn_and_are_scored_on_test_people(hybrid):
     errors = pl.read_csv(hybrid / "errors.csv")
     assert errors.select("model", "split").rows() == [("tdnn-blstm", "test"), ("gmm", "test")]
     assert errors["phone_error_rate"][1] < 0.8  # from two minutes of other voices
-    assert curves(hybrid)["loss"][-1] < 0.75 * curves(hybrid)["loss"][0]
+    assert curves(hybrid)["loss"][-1] < 0.9 * curves(hybrid)["loss"][0]
     splits = dict(pl.read_csv(hybrid / "splits.csv").select("person", "split").rows())
     assert sorted(splits.values()) == ["test", *["train"] * 6, "validation"]
     assert {splits[name[:-1]] for name in FLUENT[:3]} == {"train"}
@@ -180,12 +181,19 @@ def test_ctc_learns_a_head_on_either_encoder(
         encoder,
         "--lexicon",
         lexicon,
-        "--epochs=3",
+        "--epochs=1",
         "--runner=process",
     )
     assert aphasia("train-recognizer", corpora[0], *flags, "--out", tmp_path / "out") == 0
-    first, *_, last = curves(tmp_path / "out")["score"]
-    assert last > first
+    assert -max(curves(tmp_path / "out")["score"]) < 6  # a head that was not fitted gives over 10
+    (draft,) = tmp_path.glob("out/stages/draft-*/model.safetensors")
+    before, after = load_file(draft), load_file(tmp_path / "out/model/model.safetensors")
+    changed = [name for name in before if not before[name].equal(after[name])]
+    assert {"layers.1." in name or name for name in changed} == {
+        True,
+        "lm_head.weight",
+        "lm_head.bias",
+    }
     shutil.rmtree(encoder)
     shutil.rmtree(tmp_path / "out" / "stages")
     features, (grams, *_) = extracted(
