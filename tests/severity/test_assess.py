@@ -99,6 +99,7 @@ def test_another_language_gets_no_estimate(run, shared):
     assert "unlike" in run(shared / "data/cantonese/d1.mp3")["no_estimate"].item()
 
 
+@pytest.mark.slow
 def test_known_aqs_are_scored_and_recalibrate_the_intervals(run, example_corpus, tmp_path):
     (tmp_path / "in").mkdir()
     for number in range(11, 20):
