@@ -110,7 +110,9 @@ class HybridTask(Task):
     def predict(self, network: Any, indices: Indices) -> Tensor:
         """(chunks, 2): the summed loss, and the count of frames."""
         batch = self._batch(self.validation[indices])
-        logits = network.heads[0](network(batch.features, batch.ivectors, DELAY))
+        hidden = network(batch.features, batch.ivectors, DELAY)
+        # ZeRO-3 fetches ahead the heads that training calls, and fails if one then goes unused.
+        logits, *_ = [head(hidden[batch.tasks == task]) for task, head in enumerate(network.heads)]
         losses = _losses(logits, batch.states).view_as(batch.states)
         return torch.stack([losses.sum(1), (batch.states != UNALIGNED).sum(1)], 1)
 
