@@ -34,14 +34,14 @@ def check_replaceable(folder: Path, base: Checkpoint | None) -> None:
 
 def save_model(
     folder: Path, backbone: Backbone, learned: Path, recipe: Mapping[str, Any], names: Iterable[str]
-) -> list[str]:
-    """`names` are of the people and recordings that it has seen. Returns the folder's files."""
+) -> None:
+    """`names` are of the people and recordings that it has seen."""
     base = backbone.checkpoint
     weights = load_file(learned)
     if recipe["lora_rank"]:
         weights = merged(backbone.network().state_dict(), weights)
     weights = {name: each for name, each in weights.items() if name not in backbone.tied}
-    return write_model(folder, base, weights, recipe, names)
+    write_model(folder, base, weights, recipe, names)
 
 
 def write_model(
@@ -50,7 +50,7 @@ def write_model(
     weights: Mapping[str, Tensor],
     recipe: Mapping[str, Any],
     names: Iterable[str],
-) -> list[str]:
+) -> None:
     """`base` with other weights."""
     weights = {name: each.contiguous() for name, each in weights.items()}
     copied = [p for p in base.files if p not in base.weight_files and ".index." not in p.name]
@@ -63,4 +63,3 @@ def write_model(
         write_tensors(partial / WEIGHTS, weights, {"format": "pt"})
         write_atomically(partial / CONFIG, json.dumps(base.config, indent=1))
         write_atomically(partial / TUNING, Tuning(base.digest, dict(recipe), seen, files).as_json())
-    return files

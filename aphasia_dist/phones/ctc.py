@@ -22,7 +22,7 @@ from aphasia_dist.phones.ctc_encoder import layer_count, write_with_new_head
 from aphasia_dist.phones.ctc_head import HeadFitting
 from aphasia_dist.phones.draft import Vocabulary
 from aphasia_dist.phones.kind import Kind, Recipe
-from aphasia_dist.phones.speech import Saying, Speech, thinned
+from aphasia_dist.phones.speech import Saying, Speech, seconds_of, thinned
 from aphasia_dist.problems import UserError
 from aphasia_dist.settings.asr import RecipeSettings
 from aphasia_dist.settings.recognizer import TrainRecognizerSettings
@@ -93,7 +93,7 @@ class Ctc(Kind):
             return kept
 
         sayings = list(chain(*speech.training))
-        seconds = VALIDATION_SHARE * sum(each.seconds for each in sayings) + MIN_VALIDATION_SECONDS
+        seconds = VALIDATION_SHARE * seconds_of(sayings) + MIN_VALIDATION_SECONDS
         training, validation = examples(sayings), examples(thinned(speech.validation, seconds))
         listed = [list(map(dataclasses.astuple, each)) for each in (training, validation)]
         digest = digest_of(encoder.digest, vocabulary.units, listed)
