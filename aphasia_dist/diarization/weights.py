@@ -3,13 +3,15 @@
 The wheel is read and never installed: it would bring a C extension and a science stack with it.
 """
 
-import io
 import subprocess
 import sys
 import tempfile
 import zipfile
 from functools import partial
 from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save
 
 from aphasia_dist.digests import file_digest
 from aphasia_dist.files import cached_file
@@ -19,6 +21,19 @@ PACKAGE = "Resemblyzer==0.1.4"
 WHEEL_SHA256 = "8f12eb2f1a9982d32e8db7856de754709b59c93a77bcf0ff536584b619a9dd1f"
 CHECKPOINT = "pretrained.pt"
 CHECKPOINT_SHA256 = "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"
+BANDS, WIDTH, LAYERS = 40, 256, 3
+# The checkpoint is a pickle that torch's safe loader does not read. Its digest fixes where the
+# numbers lie, so they are read from there: arrays in a row from each of these bytes.
+LAYOUT: dict[int, dict[str, tuple[int, ...]]] = {
+    6699: {"linear.bias": (WIDTH,)},
+    7731: {"linear.weight": (WIDTH, WIDTH)},
+    269883: {
+        f"lstm.{name}_{side}_l{layer}": (4 * WIDTH, *[inputs] * (name == "weight"))
+        for name in ("weight", "bias")
+        for layer in range(LAYERS)
+        for side, inputs in (("ih", WIDTH if layer else BANDS), ("hh", WIDTH))
+    },
+}
 
 
 def encoder_weights(copy: Path | None = None) -> Path:
@@ -32,13 +47,12 @@ def encoder_weights(copy: Path | None = None) -> Path:
 
 
 def _convert(copy: Path | None, target: Path) -> None:
-    content = copy.read_bytes() if copy else _downloaded()
-    import torch
-    from safetensors.torch import save
-
-    state = torch.load(io.BytesIO(content), "cpu", weights_only=True)["model_state"]
-    network = {k: v.clone() for k, v in state.items() if k.startswith(("lstm.", "linear."))}
-    target.write_bytes(save(network))
+    content, arrays = copy.read_bytes() if copy else _downloaded(), {}
+    for offset, shapes in LAYOUT.items():
+        for name, shape in shapes.items():
+            arrays[name] = np.ndarray(shape, "<f4", content, offset)
+            offset += arrays[name].nbytes
+    target.write_bytes(save(arrays))
 
 
 def _downloaded() -> bytes:

@@ -30,7 +30,7 @@ def log_mel(waves: Sequence[Tensor], bands: int, is_padded: bool) -> tuple[Tenso
         )
         spectrum = spectrum.mT[:, :-1]
         power = spectrum.real.square() + spectrum.imag.square()
-        levels = (power @ _mel_filters(bands).to(device)).clamp_(min=1e-10).log10_()
+        levels = (power @ mel_filters(bands).to(device)).clamp_(min=1e-10).log10_()
     if is_padded:  # the spectrum of the padding is known, and need not be computed
         levels = torch.nn.functional.pad(levels, (0, 0, 0, FULL_FRAMES - size), value=-10)
         heard = torch.full_like(heard, FULL_FRAMES)
@@ -40,7 +40,7 @@ def log_mel(waves: Sequence[Tensor], bands: int, is_padded: bool) -> tuple[Tenso
 
 
 @cache
-def _mel_filters(bands: int) -> Tensor:
+def mel_filters(bands: int) -> Tensor:
     """(frequencies, bands): triangles of equal area on Slaney's scale, linear below 1 kHz."""
     step = torch.tensor(6.4, dtype=torch.double).log() / 27
     top = 15 + float(torch.tensor(SAMPLE_RATE / 2000, dtype=torch.double).log() / step)
