@@ -38,7 +38,7 @@ def test_paths_in_a_file_start_from_its_folder():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('[extract]\nrecogniser = "x"', "unknown key 'recogniser'.*did you mean 'recognizer'"),
+        ('[extract]\nrecogniser = "x"', "unknown setting 'recogniser'.*did you mean 'recognizer'"),
         ("[extarct]", r"did you mean \[extract\]"),
         ('out = "o"', "must stand under a table"),
         ('[extract]\nbeam = "wide"', "'beam'.*takes a number"),

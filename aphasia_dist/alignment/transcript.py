@@ -1,6 +1,6 @@
 """A CHAT file as its author saved it, and a copy that differs only in bullets and `@Media`."""
 
-import io
+import codecs
 import re
 from collections.abc import Mapping
 from itertools import pairwise
@@ -10,15 +10,15 @@ from aphasia_dist.corpus.chat import MAX_MEGABYTES
 from aphasia_dist.corpus.main_tier import MalformedTier, parse_main_tier
 from aphasia_dist.corpus.media_links import bullet, media_header
 from aphasia_dist.corpus.records import Recording, Utterance
-from aphasia_dist.corpus.text_files import read_bytes, read_lines
 from aphasia_dist.corpus.tiers import join_tiers
+from aphasia_dist.text_files import read_bytes, read_lines, read_text, written_lines
 
 BEFORE_MEDIA = ("@begin", "@languages", "@participants", "@options", "@id", "@birth", "@l1 of")
 
 _UNINTELLIGIBLE = re.compile(r"(?<![\w&:=+-])(?=(?:xxx|yyy|www)(?!\w))", re.IGNORECASE)
 _DISGUISE = "\u01c2"  # a letter, behind which the parser keeps `xxx` as a word
 _OVERLAP = re.compile(r"\+<|\[<\d?\]|⌊")
-_BULLET = re.compile(r'[ \t]*[\x15•]\s*(?:%\w+:"[^"]*"_)?\d+_\d+-?\s*[\x15•]')
+_BULLET = re.compile(r'(?:(?<![ \t])[ \t]+)?[\x15•]\s*(?:%\w+:"[^"]*"_)?\d+_\d+-?\s*[\x15•]')
 _NOT_LINKED = re.compile(r",\s*(?:unlinked|missing)\b(?=\s*(?:,|$))", re.IGNORECASE)
 
 
@@ -31,9 +31,11 @@ class Turn(NamedTuple):
 class Transcript:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
-        # With its own line ends and byte-order mark, numbered as `read_lines` numbers it.
-        text = read_bytes(recording.source, MAX_MEGABYTES).decode()
-        self._lines = io.StringIO(text, newline="").readlines()
+        # With its own line ends. CHAT is UTF-8, so only that encoding's mark is kept.
+        has_mark = read_bytes(recording.source, MAX_MEGABYTES).startswith(codecs.BOM_UTF8)
+        self._lines = written_lines(
+            "\ufeff" * has_mark + read_text(recording.source, MAX_MEGABYTES)
+        )
         strays: list[int] = []
         plain = read_lines(recording.source, MAX_MEGABYTES)
         self._tiers = list(join_tiers(plain, lambda line, _: strays.append(line or 0)))

@@ -15,9 +15,9 @@ from aphasia_dist.corpus.names import utterance_id
 from aphasia_dist.corpus.people import person_and_visit
 from aphasia_dist.corpus.records import ChatTiers, Recording, Utterance
 from aphasia_dist.corpus.tasks import Gems
-from aphasia_dist.corpus.text_files import UnreadableFile, read_lines
 from aphasia_dist.corpus.tiers import Report, Tier, join_tiers
 from aphasia_dist.problems import Problem
+from aphasia_dist.text_files import UnreadableFile, read_lines
 
 MAX_MEGABYTES = 32
 
@@ -42,7 +42,7 @@ def read_chat(path: Path, name: str, problems: list[Problem]) -> Recording | Non
     try:
         lines = read_lines(path, MAX_MEGABYTES)
     except UnreadableFile as error:
-        report(error.line, str(error))
+        problems.append(error.problem)
         return None
     if not any(line.lstrip().startswith(("@", "*")) for line in lines):
         report(None, "not a CHAT transcript: no line starts with @ or *" if lines else "empty file")

@@ -1,15 +1,18 @@
 """Who speaks in a CHAT file, and what its headers say of the participant."""
 
 import datetime
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import pylangacq
 
-from aphasia_dist.corpus.dates import EARLIEST_YEAR
+from aphasia_dist.corpus.dates import parse_date
+from aphasia_dist.corpus.languages import iso_code
 from aphasia_dist.corpus.tiers import Report, Tier
 from aphasia_dist.corpus.values import BadValue, parse_age, parse_aq, parse_label, parse_sex
+from aphasia_dist.problems import UserError
 
 PARTICIPANT_CODES = ("PAR", "CHI")
 PARTICIPANT_ROLES = ("participant", "target_adult", "target_child", "subject", "patient", "child")
@@ -30,7 +33,7 @@ def read_headers(
     headers = _parse(
         ("@Participants", ",".join(tier.content or "" for tier in found["@Participants"])),
         *(("@ID", tier.content) for tier in ids),
-        *((each, tier.content) for each in ("@Languages", "@Media") for tier in found[each][:1]),
+        *(("@Media", tier.content) for tier in found["@Media"][:1]),
     )
     declared = {each.code.upper(): each for each in headers.participants}
     if undeclared := turns.keys() - declared.keys():
@@ -40,7 +43,7 @@ def read_headers(
             report(first_lines[f"*{code}"], cause)
 
     fields: dict[str, Any] = {
-        "languages": tuple(headers.languages),
+        "languages": _languages(found["@Languages"][0], report) if found["@Languages"] else (),
         "media_name": (headers.media or {}).get("filename"),
         "date": _date(found["@Date"][0], report) if found["@Date"] else None,
     }
@@ -78,15 +81,23 @@ def _participant(roles: dict[str, str], turns: Counter[str]) -> str | None:
     return next((max(codes, key=turns.__getitem__) for codes in choices if codes), None)
 
 
+def _languages(tier: Tier, report: Report) -> tuple[str, ...]:
+    codes = []
+    for written in re.findall(r"[^\s,;]+", (tier.content or "")[:1000]):
+        try:
+            codes.append(iso_code(written))
+        except UserError as error:
+            report(tier.line, f"@Languages: {error}")
+            codes.append(written.lower())  # so that `Spanish` is never scored as English
+    return tuple(filter(None, codes))
+
+
 def _date(tier: Tier, report: Report) -> datetime.date | None:
     try:
-        date = _parse(("@Date", tier.content)).date
-    except ValueError, OverflowError:
-        date = None
-    if date is None or date.year < EARLIEST_YEAR:
-        report(tier.line, "@Date is not a date such as 03-MAR-2012, and is not used")
+        return parse_date(tier.content or "", None)
+    except BadValue as error:
+        report(tier.line, f"@Date: {error}, and is not used")
         return None
-    return date
 
 
 def _describe(

@@ -2,18 +2,22 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from aphasia_dist.corpus import grids
-from aphasia_dist.corpus.grids import GridRow
-from aphasia_dist.corpus.text_files import UnreadableFile, read_lines
+from aphasia_dist.corpus.grids import GridRow, delimited_grids
 from aphasia_dist.corpus.values import folded, match_key
-from aphasia_dist.problems import Problem, UserError
+from aphasia_dist.corpus.workbooks import WORKBOOK_SUFFIXES, workbook_rows
+from aphasia_dist.problems import Problem
+from aphasia_dist.text_files import UnreadableFile
 
 MAX_TITLE_ROWS = 50
+
+# What may follow a column's name and not change its meaning. `start (ms)` is another column.
+_TITLE_NOTE = re.compile(r"(?i)[(\[](s|secs?|seconds|y|years|yrs|0 ?[-–] ?100|m/f|f/m)[)\]]$|[:*]$")
 
 Columns = Mapping[str, Sequence[str]]  # each column's name, and its other names in order of choice
 
@@ -56,10 +60,7 @@ def read_sheets(
     If a workbook has sheets whose `match_key` is in `only`, its others are passed over.
     With `others`, the remaining columns are kept too, under their titles in lower case.
     """
-    try:
-        candidates = list(_grids(path))
-    except UnreadableFile as error:
-        raise UserError(str(Problem(str(path), error.line, str(error)))) from None
+    candidates = _grids(path)
     candidates = [each for each in candidates if match_key(each[0] or "") in only] or candidates
     sheets: dict[str | None, Sheet] = {}
     lacking: dict[str | None, Sequence[Sequence[str]]] = {}
@@ -75,9 +76,9 @@ def read_sheets(
                 sheet.rows.extend(_named_rows(sheet, header, places, rows, problems))
                 break
     if not sheets:
-        raise UserError(f"{path}: {_no_header(min(lacking.values(), key=len, default=required))}")
+        raise UnreadableFile(path, _no_header(min(lacking.values(), key=len, default=required)))
     if not any(sheet.rows for sheet in sheets.values()):
-        raise UserError(f"{path}: the table has no usable rows under its header")
+        raise UnreadableFile(path, "the table has no usable rows under its header")
     for name, missing in lacking.items():
         if 0 < len(missing) < len(required):  # a sheet with none of the columns is only notes
             problems.append(
@@ -91,19 +92,17 @@ def _no_header(missing: Sequence[Sequence[str]]) -> str:
     return f"no header row has all the columns needed. Missing: {wanted}"
 
 
-def _grids(path: Path) -> Iterator[tuple[str | None, Iterator[GridRow]]]:
+def _grids(path: Path) -> list[tuple[str | None, Iterator[GridRow]]]:
     """Each sheet of a workbook, or a text file cut at each delimiter in turn."""
-    if path.suffix.lower() in grids.WORKBOOK_SUFFIXES:
-        yield from ((name, iter(rows)) for name, rows in grids.workbook_rows(path).items())
-    elif path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise UnreadableFile("this kind of spreadsheet is not read: save it as xlsx or CSV")
-    else:
-        lines = read_lines(path, grids.MAX_MEGABYTES)
-        yield from ((None, grids.delimited_rows(lines, each)) for each in grids.DELIMITERS)
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return [(name, iter(rows)) for name, rows in workbook_rows(path).items()]
+    if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise UnreadableFile(path, "this kind of spreadsheet is not read: save it as xlsx or CSV")
+    return [(None, rows) for rows in delimited_grids(path)]
 
 
 def _title_key(title: str) -> str:
-    return match_key(re.sub(r"(?i)\((s|secs?|seconds|years|yrs)\)$|[:*]$", "", title))
+    return match_key(_TITLE_NOTE.sub("", title))
 
 
 def _find_columns(titles: Sequence[str], columns: Columns) -> dict[str, int]:
@@ -125,9 +124,10 @@ def _with_other_columns(titles: Sequence[str], places: Mapping[str, int]) -> dic
 def _titles(path: Path, header: GridRow, places: Mapping[str, int]) -> dict[str, str]:
     cells = header.cells or []
     keys = [_title_key(cell) for cell in cells]
+    counts = Counter(keys)
     for index in places.values():
-        if keys.count(keys[index]) > 1:
-            raise UserError(f"{path}:{header.line}: two columns are named '{cells[index]}'")
+        if counts[keys[index]] > 1:
+            raise UnreadableFile(path, f"two columns are named '{cells[index]}'", header.line)
     return {column: cells[index] for column, index in places.items()}
 
 

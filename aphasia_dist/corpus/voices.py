@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-import langcodes
-
+from aphasia_dist.corpus.languages import is_in_language, iso_code, short_code
 from aphasia_dist.corpus.records import Recording, Utterance
 from aphasia_dist.problems import Problem, UserError
 
@@ -31,20 +30,16 @@ def in_one_language(
     recordings: Sequence[Recording], asked: str | None, problems: list[Problem]
 ) -> tuple[list[Recording], str | None]:
     """Those in the language asked for, or else in the commonest, and its BCP 47 code if known."""
-    if asked and not language_code(asked):
+    main = Counter(each.languages[0] for each in recordings if each.languages)
+    commonest = next((code for code, _ in main.most_common() if short_code(code)), "")
+    language = iso_code(asked) if asked else commonest
+    if asked and not short_code(language):
         raise UserError(f"--language takes a code such as en or eng, not '{asked}'")
-    spoken = [list(filter(None, map(language_code, each.languages))) for each in recordings]
-    commonest = Counter(codes[0] for codes in spoken if codes).most_common(1)
-    language = language_code(asked) if asked else next((code for code, _ in commonest), None)
     kept = []
-    for each, codes in zip(recordings, spoken, strict=True):
-        if codes and language not in codes:
-            cause = f"the language is '{codes[0]}', not '{language}'; left out (see --language)"
-            problems.append(Problem(str(each.source), None, cause))
-        else:
+    for each in recordings:
+        if is_in_language(each, language):
             kept.append(each)
-    return kept, language
-
-
-def language_code(written: str) -> str | None:
-    return langcodes.get(written).language if langcodes.tag_is_valid(written) else None
+        else:
+            cause = f"the language is '{each.languages[0]}', not '{language}'"
+            problems.append(Problem(str(each.source), None, f"{cause}; left out (see --language)"))
+    return kept, short_code(language)

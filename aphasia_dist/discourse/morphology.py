@@ -19,7 +19,7 @@ UTTERANCES_FOR_LANGUAGE = 50
 def language(recording: Recording) -> str:
     """A table names no language, and is taken for English if it is mostly in English letters."""
     if recording.languages:
-        return "eng" if recording.languages[0] == "en" else recording.languages[0]
+        return recording.languages[0]
     text = "".join(each.target for each in recording.utterances[:UTTERANCES_FOR_LANGUAGE])
     return "eng" if 2 * sum(map(str.isascii, text)) >= len(text) else UNKNOWN_LANGUAGE
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aphasia_dist.corpus.sheets import Columns, read_sheets
-from aphasia_dist.corpus.text_files import UnreadableFile, read_lines
 from aphasia_dist.corpus.values import match_key
 from aphasia_dist.corpus.words import plain_words
 from aphasia_dist.problems import Problem, UserError
+from aphasia_dist.text_files import read_lines
 
 COLUMNS: Columns = {"word": ("words", "lemma", "lemmas"), "task": ("gem", "story")}
 MAX_MEGABYTES = 1
@@ -70,10 +70,7 @@ def _entries(path: Path, problems: list[Problem]) -> Iterator[tuple[int, str, st
 
 
 def _plain_lines(path: Path) -> list[tuple[int, list[str]]]:
-    try:
-        lines = read_lines(path, MAX_MEGABYTES)
-    except UnreadableFile as error:
-        raise UserError(str(Problem(str(path), error.line, str(error)))) from None
+    lines = read_lines(path, MAX_MEGABYTES)
     cut = (_SEPARATOR.split(line.partition("#")[0]) for line in lines)
     cells = ([cell.strip() for cell in line if cell.strip()] for line in cut)
     return [(number, own) for number, own in enumerate(cells, start=1) if own]

@@ -40,7 +40,7 @@ class Reference:
     def is_english(self) -> bool:
         """Where no language is named, all that is written in Latin letters is taken to be."""
         if self.languages:
-            return self.languages[0] in ("en", "eng")
+            return self.languages[0] == "eng"
         return not self.words or any(word[0] <= _LAST_LATIN_LETTER for word in self.words)
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import langcodes
-
+from aphasia_dist.corpus.languages import iso_code
 from aphasia_dist.problems import UserError
 from aphasia_dist.pronouncing.arpabet import ARPABET
 from aphasia_dist.pronouncing.cantonese import (
@@ -36,19 +35,6 @@ def pronouncer_for(language: str | None, lexicon: Path | None) -> Pronouncer:
     if phones_of(entries) <= ARPABET and (code == "eng" or (not code and _is_english(entries))):
         return EnglishPronouncer(entries)
     return WordPronouncer(code, entries)
-
-
-def iso_code(language: str | None) -> str:
-    """ISO 639-3 for any code of a language, such as `en-GB` or `zho-yue`. Empty for none."""
-    if not (written := (language or "").strip().lower()):
-        return ""
-    if "yue" in written.replace("_", "-").split("-"):
-        return "yue"
-    try:
-        code = langcodes.get(written).to_alpha3()
-    except ValueError, LookupError:
-        raise UserError(f"'{language}' is no language code: write one such as eng or yue") from None
-    return "" if code == "und" else code
 
 
 def guess_language(texts: Iterable[str]) -> str | None:

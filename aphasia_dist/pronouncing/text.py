@@ -3,18 +3,14 @@
 import unicodedata
 from pathlib import Path
 
-from aphasia_dist.corpus.text_files import UnreadableFile, read_lines
-from aphasia_dist.problems import Problem, UserError
+from aphasia_dist.text_files import read_lines
 
 MAX_MEGABYTES = 200
 
 
-def numbered_lines(path: Path) -> list[tuple[int, str]]:
+def numbered_lines(path: Path, max_characters: int | None = None) -> list[tuple[int, str]]:
     """The lines that are not empty, stripped, with their numbers."""
-    try:
-        lines = enumerate(map(str.strip, read_lines(path, MAX_MEGABYTES)), 1)
-    except UnreadableFile as error:
-        raise UserError(str(Problem(str(path), error.line, str(error)))) from None
+    lines = enumerate(map(str.strip, read_lines(path, MAX_MEGABYTES, max_characters)), 1)
     return [(number, line) for number, line in lines if line]
 
 

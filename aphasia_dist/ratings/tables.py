@@ -1,19 +1,20 @@
 """The tables that raters send back: which files, which columns are scores, and who rated."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from aphasia_dist.corpus.folders import files_under
-from aphasia_dist.corpus.grids import WORKBOOK_SUFFIXES
+from aphasia_dist.corpus.folders import files_under, without_side_files
 from aphasia_dist.corpus.names import names_by_folder, unique_names
 from aphasia_dist.corpus.sheets import Columns, Sheet, read_sheets
 from aphasia_dist.corpus.values import is_missing, match_key
+from aphasia_dist.corpus.workbooks import WORKBOOK_SUFFIXES
 from aphasia_dist.problems import Problem, UserError, nearest
 from aphasia_dist.ratings.cells import has_numbers, identity, unguarded
 from aphasia_dist.ratings.key import ITEM_ID, KEY_PATTERNS
 from aphasia_dist.ratings.scale import DIMENSIONS, MEAN_COLUMN
+from aphasia_dist.text_files import UnreadableFile
 
 MAX_MEGABYTES = 32
 SUFFIXES = (".csv", ".tsv", ".xls", ".ods", ".numbers", *WORKBOOK_SUFFIXES)
@@ -44,12 +45,12 @@ class RatingTable:
 
 
 def rating_files(
-    places: Iterable[Path], results: Collection[str], problems: list[Problem]
+    places: Sequence[Path], results: Collection[str], problems: list[Problem]
 ) -> list[Path]:
-    """Each file once. In folders, our `results`, keys and Excel's lock files are passed over."""
-    passed_over = [*results, *KEY_PATTERNS, "~$*"]
+    """Each file once. In folders, our `results` and keys are passed over."""
+    passed_over = [*results, *KEY_PATTERNS]
     files: dict[Path, Path] = {}
-    for place in places:
+    for place in without_side_files(places):
         found = [place]
         if place.is_dir():
             inside = files_under(place, SUFFIXES, problems)
@@ -64,12 +65,11 @@ def rating_files(
 def rating_sheets(path: Path, problems: list[Problem]) -> list[Sheet]:
     try:
         if path.is_file() and path.stat().st_size > MAX_MEGABYTES * 10**6:
-            raise UserError(f"{path}: a table of ratings may have {MAX_MEGABYTES} MB at most")
+            raise UnreadableFile(path, f"a table of ratings may have {MAX_MEGABYTES} MB at most")
         return read_sheets(path, COLUMNS, REQUIRED, problems, others=True)
-    except UserError as error:
-        line, _, cause = str(error).removeprefix(f"{path}:").partition(" ")
-        number = int(line.rstrip(":")) if line else None
-        problems.append(Problem(str(path), number, f"{cause}; the file is left out"))
+    except UnreadableFile as error:
+        cause = f"{error.problem.problem}; the file is left out"
+        problems.append(Problem(str(path), error.problem.line, cause))
         return []
 
 

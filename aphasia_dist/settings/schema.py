@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass
 from pathlib import Path
@@ -62,7 +63,7 @@ class Field:
                 f"{self.flag} takes {wanted.get(self.kind, 'a name or path')}, not {value!r}"
             ) from None
         if isinstance(converted, Path):
-            return converted.expanduser()
+            return Path(os.path.expanduser(converted))  # `Path`'s own fails on Excel's `~$a.xlsx`
         if self.choices:
             converted = converted.lower() if isinstance(converted, str) else converted
             if converted not in self.choices:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from aphasia_dist.problems import UserError, nearest
+from aphasia_dist.problems import UserError
+from aphasia_dist.settings.keys import named_entries
 from aphasia_dist.settings.schema import Field
 
 RANGE_KEYS = ("low", "high", "log")
@@ -39,11 +40,7 @@ def around(value: float, factor: float, at_most: float = 1.0) -> Range:
 def checked_space(table: Mapping[str, Any], fields: Mapping[str, Field], place: str) -> Space:
     """`fields` are the command's settings, and `place` says where the table was written."""
     space = {}
-    for key, written in table.items():
-        name = key.lower().replace("-", "_")
-        if name not in fields:
-            meant = nearest(name, fields)
-            raise UserError(f"{place}: unknown setting '{key}': did you mean '{meant}'?")
+    for name, key, written in named_entries(table, fields, place):
         try:
             space[name] = _dimension(written, fields[name])
         except UserError as error:
@@ -55,7 +52,7 @@ def _dimension(written: Any, field: Field) -> Dimension:
     if isinstance(written, Range):
         written = vars(written)
     if isinstance(written, Mapping):
-        return _range(written, field)
+        return _range({key.lower(): value for key, value in written.items()}, field)
     if not isinstance(written, list | tuple):
         raise UserError(FORMS)
     if not written:

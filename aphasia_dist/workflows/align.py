@@ -14,13 +14,13 @@ from aphasia_dist.alignment.script import scripts_of
 from aphasia_dist.alignment.timing import Timing
 from aphasia_dist.alignment.transcript import Transcript
 from aphasia_dist.corpus.chat import read_chat
+from aphasia_dist.corpus.languages import is_in_language, iso_code
 from aphasia_dist.corpus.overwriting import refuse_out_in_corpus, refuse_to_overwrite
 from aphasia_dist.corpus.own_files import write_own
 from aphasia_dist.corpus.reader import read_corpus
 from aphasia_dist.corpus.records import CHAT_SUFFIX, Recording
 from aphasia_dist.digests import file_digest
 from aphasia_dist.problems import Problem, UserError
-from aphasia_dist.pronouncing.languages import iso_code
 from aphasia_dist.reports.alignment import alignment_view
 from aphasia_dist.reports.overview import causes
 from aphasia_dist.reports.page import write_report
@@ -102,7 +102,7 @@ def _is_usable(recording: Recording, settings: AlignSettings, problems: list[Pro
         cause = "the transcript has no utterances"
     elif sum(len(each.text.split()) for each in recording.utterances) > MAX_WORDS:
         cause = f"the transcript is over the limit of {MAX_WORDS:,} words"
-    elif recording.languages and settings.language.lower() not in recording.languages:
+    elif not is_in_language(recording, iso_code(settings.language)):
         cause = f"the language is '{recording.languages[0]}', but --language '{settings.language}'"
     elif recording.media is None:
         cause = f"media '{recording.media_name or recording.name}' not found (see --media)"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from aphasia_dist.corpus.bands import band_of
+from aphasia_dist.corpus.languages import iso_code
 from aphasia_dist.corpus.records import Recording, Utterance
 from aphasia_dist.corpus.verbatim import verbatim
 from aphasia_dist.metrics.alignment import MAX_WORDS
@@ -55,7 +56,7 @@ def spoken_utterances(
     found = []
     for recording, each in verbatim(recordings):
         if each.id in ids:
-            languages = recording.languages or ([language] if language else [])
+            languages = recording.languages or ([iso_code(language)] if language else [])
             spoken = Spoken(recording, each, Reference.of(each.text, each.errors, languages))
             if len(spoken.reference.words) > MAX_WORDS:
                 problems.append(spoken.problem(f"the utterance {_TOO_LONG}; left out"))

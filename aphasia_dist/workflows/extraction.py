@@ -7,12 +7,12 @@ from pathlib import Path
 
 from aphasia_dist.corpus.bare import with_spans
 from aphasia_dist.corpus.clips import Remark, participant_clips
+from aphasia_dist.corpus.languages import is_in_language
 from aphasia_dist.corpus.records import Recording
 from aphasia_dist.posteriors.extraction_job import ExtractionJob
 from aphasia_dist.posteriors.recognizer import Recognizer
 from aphasia_dist.posteriors.shards import Receipt
-from aphasia_dist.problems import Problem, UserError
-from aphasia_dist.pronouncing.languages import iso_code
+from aphasia_dist.problems import Problem
 from aphasia_dist.runtime.fan_out import Failure, fan_out
 from aphasia_dist.workflows.media_work import MediaPlan
 
@@ -29,13 +29,10 @@ class Extraction:
 def in_language(
     recordings: Sequence[Recording], recognizer: Recognizer, problems: list[Problem]
 ) -> list[Recording]:
-    """Leave out speech in another language than the graph's, which would look severely impaired.
-
-    A transcript lists its main language first: Cantonese with a few English words is `yue, eng`.
-    """
+    """Leave out speech in another language than the graph's, which would look severely impaired."""
     expected, kept = recognizer.language.code, []
     for each in recordings:
-        if expected and each.languages and _code(each.languages[0]) != expected:
+        if not is_in_language(each, expected):
             cause = (
                 f"the language is '{each.languages[0]}', the recognizer's '{expected}'; left out"
             )
@@ -43,13 +40,6 @@ def in_language(
         else:
             kept.append(each)
     return kept
-
-
-def _code(written: str) -> str:
-    try:
-        return iso_code(written)
-    except UserError:
-        return written
 
 
 def run_extraction(job: ExtractionJob, recordings: Sequence[Recording]) -> Extraction:

@@ -140,7 +140,7 @@ def test_every_unusable_utterance_is_reported(
     base = save_network(conv_dim=[16] * 7, hidden_size=64)
     read = aphasia("finetune", corpus, "--model", base, "--epochs", 1, out=tmp_path / "out")
     other, *problems = (row for row in read("problems.csv") if ".cha" in row["file"])
-    assert "the language is 'de'" in other["problem"]
+    assert "the language is 'deu'" in other["problem"]
     assert [int(row["line"]) for row in problems] == list(range(10, 10 + len(faults)))
     assert all(cause in row["problem"] for cause, row in zip(faults, problems, strict=True))
 

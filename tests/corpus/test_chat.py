@@ -149,8 +149,8 @@ def test_other_editors_forms_read_the_same(chat, write, read, resave):
         (b"", None, "empty"),
         (b"shopping list\nmilk\n", None, "not a CHAT"),
         ("@Begin\r\n\r\n*PAR:\tcafé .".encode("cp1252"), 3, "not UTF-8"),
-        ("@Begin".encode("utf-16"), 1, "not UTF-8"),
-        ("@Begin".encode("utf-16-le"), None, "not UTF-8"),
+        ("@Begin\n@End".encode("utf-16")[:-1], 2, "not UTF-8"),
+        (b"{\\rtf1 @Begin", None, "rich text"),
         (b"@Begin\n@Participants:\tPAR Participant\n*PAR:\tand th", 3, "cut short"),
     ],
 )

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from aphasia_dist.corpus.languages import iso_code
 from aphasia_dist.problems import UserError
 from aphasia_dist.pronouncing import frequencies
-from aphasia_dist.pronouncing.languages import guess_language, iso_code, pronouncer_for
+from aphasia_dist.pronouncing.languages import guess_language, pronouncer_for
 
 # An invented language, in which `c` is /s/ before `i`, `x` is two phones and `h` is silent.
 ONSETS = {"p": "p", "t": "t", "m": "m", "c": "k", "x": "k s", "h": ""}
@@ -52,7 +53,7 @@ def test_x_sampa_keeps_its_case_digits_and_signs(from_lexicon):
     ("content", "message"),
     [
         ("pa p a\nta\n", "lexicon:2: a word needs its units"),
-        ("pa p a\n".encode("utf-16"), "lexicon:1: .*save the file as UTF-8"),
+        ("pa p a\nté t e\n".encode("cp1252"), "lexicon:2: .*save the file as UTF-8"),
         ("pa\tp a, b a\n", "lexicon:1: more than a word and its units"),
         ("ta t a\nma m a\npa p a, b a\n", "lexicon:3: more than a word and its units"),
         ("pa p a\nbanana bəˈnɑnə\n", "lexicon:2: 'bənɑnə' is no phone"),
