@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from aphasia_dist.environment import cache_folder
 from aphasia_dist.files import write_atomically
 
 
@@ -18,6 +19,18 @@ def digest_of(*values: object) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def model_digests(files: Iterable[Path], place: str) -> dict[Path, str]:
+    """SHA-256 of each file of the model at `place`. They are read again only when they change."""
+    found = {}
+    for path, digest in file_digests(
+        files, cache_folder() / f"digests-{digest_of(place)}.json"
+    ).items():
+        if isinstance(digest, OSError):
+            raise digest
+        found[path] = digest
+    return found
 
 
 def file_digests(paths: Iterable[Path], memo: Path) -> dict[Path, str | OSError]:

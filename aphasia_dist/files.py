@@ -3,13 +3,14 @@
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
 
 from aphasia_dist.environment import cache_folder
+from aphasia_dist.problems import UserError
 
 PARTIAL_SUFFIX = ".partial"
 
@@ -60,3 +61,9 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
         shutil.rmtree(old, ignore_errors=True)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def refuse_foreign_files(folder: Path, own: Collection[str]) -> None:
+    """Saving a model replaces its whole folder, which must hold nothing but an earlier one."""
+    if folder.exists() and any(p.name not in own and p.name[0] != "." for p in folder.iterdir()):
+        raise UserError(f"{folder} holds files that are no part of a model: choose another --out")

@@ -13,6 +13,11 @@ def chosen_device(device: str) -> str:
     return "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
 
 
+def device_beside_training(device: str) -> str:
+    """For the steps before and after one. On a cluster, its GPUs may all be on other nodes."""
+    return chosen_device("auto" if device == "cuda" else device)
+
+
 def float_precisions(device: str) -> list[str]:
     """Fastest first."""
     if device == "cuda":

@@ -25,6 +25,11 @@ class Units:
     def has_pieces(self) -> bool:
         return any(name.startswith("▁") for name in self.names)
 
+    @property
+    def pauses(self) -> tuple[int, ...]:
+        """The units that are no speech sound. Blank comes first."""
+        return (self.blank,) if self.delimiter is None else (self.blank, self.delimiter)
+
     def spell(self, word: str) -> list[int]:
         """Empty if the units cannot write all of `word`."""
         if self.encode:

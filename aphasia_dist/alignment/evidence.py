@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aphasia_dist.alignment.sounds import Sounds
+from aphasia_dist.posteriors.posteriorgrams import sound_begins
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
@@ -42,7 +43,7 @@ class Evidence:
         self.frames, self.frame_seconds = len(sounds.decibels), sounds.frame_seconds
         best = sounds.log_posteriors.argmax(axis=1)
         is_sound = ~np.isin(best, self.pause_units)
-        self.spikes = np.flatnonzero(is_sound & (np.diff(best, prepend=-1) != 0))
+        self.spikes = np.flatnonzero(sound_begins(best, self.pause_units))
         self.spike_units = best[self.spikes]
         self.loudness = self._loudness()
         reach = self.frames_in(LONG_PAUSE_SECONDS / 2)

@@ -39,8 +39,7 @@ class AlignmentJob:
 
     @classmethod
     def of(cls, checkpoint: Checkpoint, units: Units, settings: AlignSettings) -> AlignmentJob:
-        pauses = tuple(unit for unit in (units.blank, units.delimiter) if unit is not None)
-        return cls(checkpoint, pauses, settings)
+        return cls(checkpoint, units.pauses, settings)
 
     @property
     def sounds_folder(self) -> Path:

@@ -28,6 +28,10 @@ class Example:
     def samples(self) -> int:
         return sum(span.samples for span in self.spans)
 
+    @property
+    def seconds(self) -> float:
+        return self.samples / SAMPLE_RATE
+
     def wave(self, cache: AudioCache) -> Samples:
         return np.concatenate([cache.read(span) for span in self.spans])
 

@@ -14,7 +14,7 @@ from aphasia_dist.acoustic.checkpoint import TUNING, Checkpoint
 from aphasia_dist.acoustic.tuning import Tuning
 from aphasia_dist.asr.lora import merged
 from aphasia_dist.corpus.seen_people import SeenPeople
-from aphasia_dist.files import atomic_folder, write_atomically
+from aphasia_dist.files import atomic_folder, refuse_foreign_files, write_atomically
 from aphasia_dist.problems import UserError
 from aphasia_dist.training.checkpoint import write_tensors
 
@@ -22,14 +22,12 @@ CONFIG, WEIGHTS = "config.json", "model.safetensors"
 
 
 def check_replaceable(folder: Path, base: Checkpoint | None) -> None:
-    """Saving replaces the whole folder, so it must hold nothing but an earlier result."""
     if not folder.exists():
         return
     if base and folder.samefile(base.folder):
         raise UserError(f"the results would overwrite the model {folder}: choose another --out")
     own = json.loads((folder / TUNING).read_bytes())["files"] if (folder / TUNING).exists() else []
-    if any(path.name not in own and path.name[0] != "." for path in folder.iterdir()):
-        raise UserError(f"{folder} holds files that are no part of a model: choose another --out")
+    refuse_foreign_files(folder, own)
 
 
 def save_model(

@@ -52,6 +52,12 @@ def count_errors(reference: Sequence[str], hypothesis: Sequence[str], steps: lis
     return Errors(words["replace"], words["delete"], words["insert"], distance, len(text))
 
 
+def errors_and_words(said: Sequence[str], heard: Sequence[str]) -> tuple[int, int]:
+    """The two sides of a word error rate."""
+    errors = sum(count_errors(said, heard, align(said, heard))[:3])
+    return errors, sum(word != WILDCARD for word in said)
+
+
 def missed_places(steps: list[Step]) -> set[int]:
     """The reference's words that are substituted or deleted."""
     missed = (step for step in steps if step.kind in ("replace", "delete"))

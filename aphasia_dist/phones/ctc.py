@@ -76,8 +76,9 @@ class Ctc(Kind):
         vocabulary: Vocabulary,
         cache: AudioCache,
         work: Path,
+        device: str,
     ) -> Self:
-        """All corpora train the one head."""
+        """All corpora train the one head, which is first fitted alone, on `device`."""
         write_network = partial(write_with_new_head, encoder, len(vocabulary.units))
         draft = vocabulary.draft(work, encoder.digest, write_network)
         backbone, left_out = cast(CtcBackbone, any_backbone(draft)), []
@@ -99,7 +100,9 @@ class Ctc(Kind):
         digest = digest_of(encoder.digest, vocabulary.units, listed)
         if not training or not validation:
             raise UserError("the texts are too long for their utterances' times: check the times")
-        fitting = HeadFitting(work / f"head-{digest}.safetensors", backbone, training, cache)
+        fitting = HeadFitting(
+            work / f"head-{digest}.safetensors", backbone, training, cache, device
+        )
         fitting.run()
         training += noises(len(training))
         return cls(draft, digest, left_out, cache, training, validation, fitting.output)

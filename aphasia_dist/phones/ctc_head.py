@@ -5,7 +5,6 @@ Under a random head the encoder's quickest gain is to give blanks alone, and it 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from torch.nn.utils.rnn import pad_sequence
 from aphasia_dist.acoustic.ctc import CtcBackbone
 from aphasia_dist.asr.audio_cache import AudioCache
 from aphasia_dist.asr.examples import Example
-from aphasia_dist.corpus.audio import SAMPLE_RATE
+from aphasia_dist.phones.speech import thinned
 from aphasia_dist.phones.steps import Step
 
 SPEECH_SECONDS, STEPS, BATCH_SIZE, LEARNING_RATE = 300, 400, 4, 4e-3
@@ -29,13 +28,13 @@ class HeadFitting(Step):
     backbone: CtcBackbone
     examples: Sequence[Example]
     cache: AudioCache
+    device: str
 
     def content(self) -> bytes:
-        samples = sum(each.samples for each in self.examples)
-        examples = self.examples[:: ceil(samples / SAMPLE_RATE / SPEECH_SECONDS)]
-        network: Any = self.backbone.network().eval()
+        examples = thinned(self.examples, SPEECH_SECONDS)
+        network: Any = self.backbone.network().to(self.device).eval()
         outputs, head = self._encoded(network, examples), network.lm_head
-        targets = [torch.tensor(each.units) for each in examples]
+        targets = [torch.tensor(each.units, device=self.device) for each in examples]
         optimizer = torch.optim.AdamW(head.parameters(), LEARNING_RATE, (0.9, 0.98))
         random = torch.Generator().manual_seed(0)
         for batch in torch.randint(len(examples), (STEPS, BATCH_SIZE), generator=random).tolist():
@@ -45,7 +44,7 @@ class HeadFitting(Step):
             self.backbone.ctc_losses(logits, frames, [targets[i] for i in batch]).mean().backward()
             torch.nn.utils.clip_grad_norm_(head.parameters(), 1)
             optimizer.step()
-        return save(head.state_dict())
+        return save(head.cpu().state_dict())
 
     @torch.no_grad()
     def _encoded(self, network: Any, examples: Sequence[Example]) -> list[Tensor]:
@@ -55,5 +54,6 @@ class HeadFitting(Step):
             lambda _, inputs: given.append(inputs[0][0])
         ):
             for each in examples:
-                self.backbone.logits(network, [torch.from_numpy(each.wave(self.cache))])
+                wave = torch.from_numpy(each.wave(self.cache)).to(self.device)
+                self.backbone.logits(network, [wave])
         return given

@@ -1,7 +1,7 @@
 """Reading a trained GMM-HMM: its alignments, its tied states and its likelihoods."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -30,10 +30,11 @@ class Gmm:
             states[firsts[int(index)] : firsts[int(index) + 1]] = np.fromstring(listed, sep=" ")
         return states
 
-    def tied_states(self, unit_count: int, training: Sequence[Part]) -> TiedStates:
+    def tied_states(self, unit_count: int, alignments: Iterable[States]) -> TiedStates:
+        """Counted in the `alignments` of its training parts."""
         contexts = read_tree((self.folder / FINAL_TREE).read_text(), unit_count)
         frames, visits = np.zeros((2, contexts.max() + 1), np.int64)
-        for states in map(self.alignments, training):
+        for states in alignments:
             states = states[states != UNALIGNED]
             np.add.at(frames, states, 1)
             np.add.at(visits, states[np.diff(states, prepend=UNALIGNED) != 0], 1)

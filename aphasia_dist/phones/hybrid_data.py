@@ -98,20 +98,22 @@ def prepare_hybrid(
         return [AlignedPart(p, task, *(each / p.path.name for each in paths)) for p in parts]
 
     training = [each for task, parts in enumerate(corpora) for each in aligned(task, parts)]
-    data = HybridData(
+    both = training + aligned(0, validation)
+    spread([_Labels(p.states, p.part.seconds, p.part, gmms[p.task]) for p in both])
+    spread([_Ivectors(p.ivectors, p.part.seconds, p.part, front_end.output) for p in both])
+    _drop_others(work, {folder.name, *(gmm.folder.name for gmm in gmms), *(p.key for p in every)})
+    return HybridData(
         training=training,
         validation=aligned(0, validation),
         scored=scored,
-        tied=[gmm.tied_states(unit_count, parts) for gmm, parts in zip(gmms, corpora, strict=True)],
+        tied=[
+            gmm.tied_states(unit_count, (np.load(p.states) for p in training if p.task == task))
+            for task, gmm in enumerate(gmms)
+        ],
         gmm=gmms[0],
         front_end=front_end.output,
         digest=digest_of(folder.name, [gmm.folder.name for gmm in gmms]),
     )
-    both = [*data.training, *data.validation]
-    spread([_Labels(p.states, p.part.seconds, p.part, gmms[p.task]) for p in both])
-    spread([_Ivectors(p.ivectors, p.part.seconds, p.part, front_end.output) for p in both])
-    _drop_others(work, {folder.name, *(gmm.folder.name for gmm in gmms), *(p.key for p in every)})
-    return data
 
 
 def _drop_others(work: Path, names: Collection[str]) -> None:

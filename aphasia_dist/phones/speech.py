@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import ceil
 
 from aphasia_dist.asr.audio_cache import Span
+from aphasia_dist.asr.examples import Example
 from aphasia_dist.corpus.audio import SAMPLE_RATE
 
 SCORED_SECONDS = 3600
@@ -38,10 +39,10 @@ class Speech:
         return thinned(self.test or self.validation, SCORED_SECONDS)
 
 
-def seconds_of(sayings: Sequence[Saying]) -> float:
+def seconds_of(sayings: Sequence[Saying | Example]) -> float:
     return sum(each.seconds for each in sayings)
 
 
-def thinned(sayings: Sequence[Saying], seconds: float) -> Sequence[Saying]:
+def thinned[Said: (Saying, Example)](sayings: Sequence[Said], seconds: float) -> Sequence[Said]:
     """About so much of the speech at most, taken at even steps."""
     return sayings[:: max(ceil(seconds_of(sayings) / seconds), 1)]

@@ -58,7 +58,11 @@ class Analyser:
         pooled = [self._pool(*pair) for pair in zip(outputs, scores, strict=True)]
         degraded = dict(zip(copies, pooled[len(waves) :], strict=True))
         del scores[len(waves) :]
-        searched = [each.searched() for each in outputs[: len(waves)]]
+        # CTC's graph is searched on the posteriors themselves, which need not leave a GPU twice.
+        searched = [
+            weak if each.state_scores is None else each.searched()
+            for each, weak in zip(outputs, scores, strict=False)
+        ]
         for index, (is_followed, wave) in enumerate(batch):
             if is_followed:  # the next piece's frames must start where its samples do
                 frames = np.arange(len(wave) // self.model.frame_samples)

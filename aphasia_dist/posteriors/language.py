@@ -45,8 +45,7 @@ class Language:
         cls, model: NgramModel, lexicon: Lexicon, units: Units, tied: TiedStates | None, code: str
     ) -> Language:
         words = sorted(lexicon)
-        pauses = tuple(unit for unit in (units.blank, units.delimiter) if unit is not None)
-        names = units.names, pauses, np.array(words), len(model.words) - len(lexicon), code
+        names = units.names, units.pauses, np.array(words), len(model.words) - len(lexicon), code
         if tied:
             phones = build_word_graph(model, lexicon, words, None, silence=units.blank)
             return cls(with_hmm_topology(phones, tied), *names, tied.sounds)

@@ -45,6 +45,11 @@ def is_speech(scores: NDArray[np.floating], pause_units: Sequence[int]) -> NDArr
     return ~np.isin(scores.astype(np.float32, copy=False).argmax(axis=1), pause_units)
 
 
+def sound_begins(units: NDArray[np.integer], pause_units: Sequence[int]) -> NDArray[np.bool_]:
+    """(frames,): whether each frame's unit is a speech sound, and not the last frame's."""
+    return (np.diff(units, prepend=-1) != 0) & ~np.isin(units, pause_units)
+
+
 def joined(parts: Sequence[Posteriorgrams]) -> Posteriorgrams:
     """The pieces of one long utterance, end to end."""
     if len(parts) == 1:

@@ -25,6 +25,9 @@ _WITH_TONES = re.compile(rf"(?:{_SYLLABLE}[1-6])+")
 
 CHARACTERS = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _KANA = re.compile("[\u3040-\u30ff]")
+# The commonest grammatical words, which the two languages write with different characters.
+_OF_CANTONESE = re.compile("[嘅咗喺佢唔係啲冇哋嘢嚟咁噉嗰乜咩睇]")
+_OF_MANDARIN = re.compile("[的了在他她不是些沒没們们這这那麼么嗎吗很]")
 MIN_SHARE = 0.75  # about half of Mandarin's pinyin is Jyutping too
 MIN_TONELESS_WORDS = 20  # "so we go" is Jyutping too
 
@@ -47,8 +50,10 @@ def without_tones(word: str) -> list[str]:
 
 
 def is_cantonese(text: str) -> bool:
-    """Whether nearly all of `text` is Chinese characters or Jyutping."""
+    """Whether nearly all of `text` is Chinese characters or Jyutping, and it is not Mandarin."""
     if len(_KANA.findall(text)) > len(text) / 20:
+        return False
+    if len(_OF_MANDARIN.findall(text)) > len(_OF_CANTONESE.findall(text)):
         return False
     words = re.findall(rf"[{CHARACTERS}]|[^\W{CHARACTERS}]+", text.lower())
     found = len(re.findall(f"[{CHARACTERS}]", text)) + sum(map(bool, map(without_tones, words)))

@@ -1,50 +1,34 @@
-"""The sound of each drawn utterance."""
+"""The sound of each drawn utterance, as a job for the fan-out."""
 
-import sys
+from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
-from aphasia_dist.corpus.audio import SAMPLE_RATE, MediaError, as_mp3, read_audio
-from aphasia_dist.corpus.clips import Clip, Remark, cut
+from aphasia_dist.corpus.audio import as_mp3
+from aphasia_dist.corpus.clips import Clip, Finding, MediaWork, Remark, waves_of
 from aphasia_dist.corpus.values import BadValue, decimal_mark, parse_number
-from aphasia_dist.problems import Problem, UserError
+from aphasia_dist.problems import Problem
 from aphasia_dist.ratings.transcripts import Transcript
 
-MAX_HOURS = 3  # some 70 MB of page
+SOUND_FORMAT = 1  # raise it when the same clip comes to give another MP3
 
 
-def sounds(utterances: Sequence[Transcript], problems: list[Problem]) -> dict[str, bytes]:
-    """An MP3 for each utterance that has usable audio, by its id."""
-    by_id = {each["id"]: each for each in utterances}
-    found: dict[str, bytes] = {}
-    seconds = 0.0
-    work = _clips(by_id, problems).items()
-    pause = 0.5 if sys.stderr.isatty() else 20
-    for path, clips in tqdm(work, "Cutting audio", unit="file", mininterval=pause, delay=2):
-        remarks: list[Remark] = []
-        try:
-            for clip, wave in cut(read_audio(path), clips, remarks):
-                seconds += len(wave) / SAMPLE_RATE
-                if seconds > MAX_HOURS * 3600:
-                    raise UserError(
-                        f"the sample has over {MAX_HOURS} hours of sound, the limit for a page: "
-                        "lower --per-model, or give --no-audio"
-                    )
-                found[clip.id] = as_mp3(wave)
-        except MediaError as error:
-            remarks.append(Remark(None, f"{error}; its utterances are rated without sound"))
-        for remark in remarks:
-            cause = remark.problem.replace("; left out", "; it is rated without sound")
-            problems.append(
-                by_id[remark.id].problem(cause) if remark.id else Problem(str(path), None, cause)
-            )
-    return found
+class Mp3Job:
+    """Each file's finding has its MP3s in base64, and its utterances' faults, both by id."""
+
+    def start(self, threads: int) -> Callable[[Sequence[MediaWork]], dict[str, Finding]]:
+        return lambda task: {work.key: _encoded(work) for work in task}
 
 
-def _clips(by_id: Mapping[str, Transcript], problems: list[Problem]) -> dict[Path, list[Clip]]:
+def _encoded(work: MediaWork) -> Finding:
+    remarks: list[Remark] = []
+    mp3s = {clip.id: b64encode(as_mp3(wave)).decode() for clip, wave in waves_of(work, remarks)}
+    faults = {each.id: each.problem for each in remarks if each.id}
+    return Finding((mp3s, faults), [each for each in remarks if not each.id])
+
+
+def clips_of(by_id: Mapping[str, Transcript], problems: list[Problem]) -> dict[Path, list[Clip]]:
     with_media = {id: each for id, each in by_id.items() if each["media"]}
     mark = decimal_mark({each[name] for each in with_media.values() for name in ("start", "end")})
     clips = defaultdict(list)

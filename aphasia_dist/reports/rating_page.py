@@ -11,7 +11,8 @@ from aphasia_dist.ratings.forms import Form
 from aphasia_dist.reports.page import write_report
 
 
-def write_page(path: Path, draw: str, forms: Sequence[Form], mp3s: Iterable[bytes]) -> None:
+def write_page(path: Path, draw: str, forms: Sequence[Form], mp3s: Iterable[str]) -> None:
+    """`mp3s` are in base64."""
     script = (resources.files(__package__) / "templates" / "rating_page.js").read_text("utf-8")
     write_report(
         path.parent,
@@ -19,7 +20,7 @@ def write_page(path: Path, draw: str, forms: Sequence[Form], mp3s: Iterable[byte
         path.name,
         draw=draw,
         forms=forms,
-        sounds=[b64encode(each).decode() for each in mp3s],
+        sounds=list(mp3s),
         scale=scale,
         script=script,
         script_digest=b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -29,7 +29,7 @@ class TrainingData:
 
 
 @dataclass(frozen=True)
-class Trial:
+class TrialRecord:
     number: int
     settings: Mapping[str, Any]  # those that the sweep varies
     metrics: Mapping[str, float]

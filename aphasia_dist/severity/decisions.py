@@ -15,6 +15,7 @@ DECISIONS = pl.Schema(
         "is_high": pl.Boolean(),  # the decision, not the truth
     }
 )
+SEGMENT_AUC = pl.Schema({"model": pl.String, "fold": pl.Int64, "auc": pl.Float64})
 
 
 def labelled(rows: pl.DataFrame, table: pl.DataFrame, cutoff: float) -> pl.DataFrame:

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from aphasia_dist.corpus.seen_people import SeenPeople
-from aphasia_dist.files import atomic_folder, write_atomically
+from aphasia_dist.files import atomic_folder, refuse_foreign_files, write_atomically
 from aphasia_dist.posteriors.recognizer import Recognizer
 from aphasia_dist.problems import UserError
 from aphasia_dist.severity.calibration import Calibration
@@ -95,9 +95,7 @@ class SeverityModel:
 
 
 def check_replaceable(folder: Path) -> None:
-    """Saving replaces the whole folder, so it must hold nothing but an earlier model."""
-    if folder.exists() and not {p.name for p in folder.iterdir() if p.name[0] != "."} <= PARTS:
-        raise UserError(f"{folder} holds files that are no part of a model: choose another --out")
+    refuse_foreign_files(folder, PARTS)
 
 
 def _in_no_order(part: Any) -> dict[str, Any]:

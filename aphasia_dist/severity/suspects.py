@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from aphasia_dist.posteriors.posteriorgrams import Posteriorgrams
+from aphasia_dist.posteriors.posteriorgrams import Posteriorgrams, sound_begins
 from aphasia_dist.severity.alignment import FLOOR, Aligner
 from aphasia_dist.severity.speech import Speech
 from aphasia_dist.severity.summary import entropy
@@ -100,13 +100,13 @@ def _evidence(
     # How much likelier the weak side's own choice is than the unit that the word needs.
     misfit = np.log((weak.max(axis=1) + FLOOR) / (weak[np.arange(len(weak)), units] + FLOOR))
     variation, doubt = grams.variation(), entropy(weak).clip(min=0)
-    begins = (np.diff(units, prepend=-1) != 0) & ~np.isin(units, pause_units)
+    begins = sound_begins(units, pause_units)
     reach = round(REACH_SECONDS / grams.frame_seconds)
     borders = [0, *((before[1] + after[0]) // 2 for before, after in pairwise(spans)), len(weak)]
     rows = []
     for (first, stop), (left, right) in zip(spans, pairwise(borders), strict=False):
         near = slice(max(first - reach, left), min(stop + reach, right))
-        sounds = max(begins[near].sum(), 1)
+        sounds = max(int(begins[near].sum()), 1)
         per_sound = [each[near].sum() / sounds for each in (misfit, variation, doubt)]
         pace = (stop - first) * grams.frame_seconds / sounds
         rows.append(

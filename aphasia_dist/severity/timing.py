@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from aphasia_dist.posteriors.posteriorgrams import sound_begins
 from aphasia_dist.severity.speech import Speech
 
 Seconds = NDArray[np.float64]
@@ -82,7 +83,7 @@ def _sound_times(speech: Speech) -> Iterator[Seconds]:
             turn = []
         clock += stretch.pause_before or 0
         units = stretch.grams.weak.astype(np.float32).argmax(axis=1)
-        begins = (np.diff(units, prepend=-1) != 0) & ~np.isin(units, speech.pause_units)
+        begins = sound_begins(units, speech.pause_units)
         turn.append(clock + np.flatnonzero(begins) * stretch.grams.frame_seconds)
         clock += stretch.end - stretch.start
     if turn:

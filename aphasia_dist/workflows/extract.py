@@ -1,32 +1,24 @@
 """`aphasia extract`: a corpus in, shards of weak and strong posteriorgrams out."""
 
-from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 import polars as pl
 
-from aphasia_dist.acoustic.tuning import UNCHECKED, Tuning
-from aphasia_dist.acoustic.units import read_units
 from aphasia_dist.corpus.overwriting import refuse_to_overwrite
 from aphasia_dist.corpus.reader import read_corpus
-from aphasia_dist.corpus.records import Recording
 from aphasia_dist.digests import file_digest
 from aphasia_dist.files import atomic_path
 from aphasia_dist.posteriors.extraction_job import ExtractionJob
 from aphasia_dist.posteriors.index import INDEX, SUMMARY, Features, index_table
-from aphasia_dist.posteriors.language_model import training_sentences
-from aphasia_dist.posteriors.overlap import recordings_in_text
 from aphasia_dist.posteriors.recognizer import GRAPH, Recognizer, prepare_recognizer
 from aphasia_dist.posteriors.samples import SHARD_FORMAT
 from aphasia_dist.posteriors.shards import Receipt, ShardStore
-from aphasia_dist.problems import Problem
-from aphasia_dist.pronouncing.text import sentence_words
 from aphasia_dist.reports.mismatch import mismatch_view
 from aphasia_dist.reports.overview import overview
 from aphasia_dist.reports.page import write_report
 from aphasia_dist.runtime.lease import lease
 from aphasia_dist.settings.extract import ExtractSettings
+from aphasia_dist.workflows.extract_overlap import people_seen
 from aphasia_dist.workflows.extraction import in_language, run_extraction
 from aphasia_dist.workflows.outcome import Outcome, nothing_usable, write_problems, write_run_record
 
@@ -71,54 +63,6 @@ def extract(settings: ExtractSettings) -> Outcome:
         f"Shards: {len(done.receipts):,} in {settings.out / 'shards'}."
     )
     return Outcome(headline, problems)
-
-
-def people_seen(
-    settings: ExtractSettings,
-    recognizer: Recognizer,
-    recordings: Sequence[Recording],
-    problems: list[Problem],
-) -> set[str]:
-    """Those from whom the language model or the network has learned."""
-    in_text = _check_language_model(settings, recognizer, recordings, problems)
-    return in_text | _check_tuning(recognizer, recordings, problems)
-
-
-def _check_language_model(
-    settings: ExtractSettings,
-    recognizer: Recognizer,
-    recordings: Sequence[Recording],
-    problems: list[Problem],
-) -> set[str]:
-    """The people whose sentences are in `--lm-text`."""
-    if not settings.lm_text:
-        return set()
-    if count := recognizer.language.unwritable_words:
-        cause = f"{count} words have no spelling in the recognizer's units, and were left out"
-        problems.append(Problem(str(settings.lm_text), None, cause))
-    own = recognizer.checkpoint.has_phones and read_units(recognizer.checkpoint).pronouncer
-    tokens = own.tokens if own else sentence_words
-    found = recordings_in_text(recordings, training_sentences(settings.lm_text, tokens), tokens)
-    for each in found:
-        cause = f"sentences of '{each.name}' are in --lm-text, so its mismatch is too low to score"
-        problems.append(Problem(str(each.source), None, cause))
-    return {each.person for each in found}
-
-
-def _check_tuning(
-    recognizer: Recognizer, recordings: Sequence[Recording], problems: list[Problem]
-) -> set[str]:
-    """The people on whom the network was fine-tuned."""
-    if not (tuning := Tuning.of(recognizer.checkpoint)):
-        return set()
-    seen = [tuning.has_seen(each.person, each.name) for each in recordings]
-    if None in seen:
-        problems.append(Problem(recognizer.checkpoint.name, None, UNCHECKED))
-    found = list(compress(recordings, seen))
-    for each in found:
-        cause = f"the recognizer was tuned on '{each.person}', whose mismatch is too low to score"
-        problems.append(Problem(str(each.source), None, cause))
-    return {each.person for each in found}
 
 
 def _summary(

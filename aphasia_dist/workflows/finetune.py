@@ -14,10 +14,10 @@ from aphasia_dist.runtime.run_record import TrainingData
 from aphasia_dist.runtime.tracking import log_run
 from aphasia_dist.runtime.train import train_all
 from aphasia_dist.settings.asr import FinetuneSettings
-from aphasia_dist.workflows.finetuning import SPLITS, prepare_finetuning, recipe_of
+from aphasia_dist.workflows.finetune_check import word_errors
+from aphasia_dist.workflows.finetune_plan import plan_finetuning, recipe_of
 from aphasia_dist.workflows.outcome import Outcome, write_problems, write_run_record
-from aphasia_dist.workflows.training_speech import by_split
-from aphasia_dist.workflows.tuning_check import word_errors
+from aphasia_dist.workflows.training_speech import SPLITS, by_split
 
 WORSE = "the tuned model errs more than its base; give it more speech or epochs, or use the base"
 
@@ -27,12 +27,12 @@ def finetune(settings: FinetuneSettings) -> Outcome:
     out = settings.out
     with lease(out):
         problems: list[Problem] = []
-        prepared = prepare_finetuning(settings, problems)
-        base, data, language = prepared.base, prepared.data, prepared.language
+        plan = plan_finetuning(settings, problems)
+        base, data, language = plan.base, plan.data, plan.language
         write_csv(out / SPLITS, data.people)
         write_problems(out, problems)  # to be read while the training runs
 
-        run, task = prepared.run(settings), prepared.task(settings)
+        run, task = plan.run(settings), plan.task(settings)
         backbone = task.backbone
         (trained,) = train_all([run], settings)
         save_model(out / "model", backbone, trained.weights, recipe_of(task), data.seen_names)
@@ -51,7 +51,7 @@ def finetune(settings: FinetuneSettings) -> Outcome:
         metrics |= {f"validation_wer_{name}": rate for name, rate in errors.items()}
         heard = data.people.remove(split="test")
         described = TrainingData(
-            digest=prepared.data_digest,
+            digest=plan.data_digest,
             language=language,
             people=heard.height,
             recordings=len(data.training) + len(data.validation_recordings),
@@ -70,7 +70,7 @@ def finetune(settings: FinetuneSettings) -> Outcome:
         write_report(
             out,
             "finetune.html",
-            record=write_run_record(settings, prepared.input_digests),
+            record=write_run_record(settings, plan.input_digests),
             curves=curves,
             errors=errors,
             learning_rate=task.learning_rate,

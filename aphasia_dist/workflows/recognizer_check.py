@@ -10,6 +10,7 @@ import polars as pl
 from tqdm import tqdm
 
 from aphasia_dist.acoustic.batching import CorePool
+from aphasia_dist.acoustic.hardware import device_beside_training
 from aphasia_dist.acoustic.loading import load_model
 from aphasia_dist.phones.draft import Vocabulary
 from aphasia_dist.phones.error_rates import Errors, Scorer
@@ -36,10 +37,9 @@ class RecognizerCheck:
         self.scorer = Scorer.of(own.language, vocabulary, tied, training, own.beam)
 
     def of_network(self, device: str) -> list[Errors]:
-        model, sayings = (
-            load_model(self.recognizer.checkpoint, device, "auto"),
-            self.data.speech.scored,
-        )
+        """`device` is the training's."""
+        model = load_model(self.recognizer.checkpoint, device_beside_training(device), "auto")
+        sayings = self.data.speech.scored
 
         def scores(index: int) -> Posteriors:
             return model([self.data.cache.read(sayings[index].span)])[0].searched()

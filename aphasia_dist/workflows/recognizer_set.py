@@ -1,21 +1,21 @@
 """From corpora to the speech of a phone recognizer's training, with each person in one split."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from aphasia_dist.acoustic.tuning import Tuning
 from aphasia_dist.asr.audio_cache import AudioCache
-from aphasia_dist.corpus.records import Recording, Utterance
+from aphasia_dist.corpus.records import Recording
 from aphasia_dist.phones.speech import Saying, Speech, seconds_of
 from aphasia_dist.problems import Problem, UserError
 from aphasia_dist.pronouncing.pronouncer import Pronouncer
-from aphasia_dist.reports.spreadsheets import write_csv
 from aphasia_dist.settings.recognizer import TrainRecognizerSettings
 from aphasia_dist.workflows.outcome import write_problems
+from aphasia_dist.workflows.recognizer_words import MISSING_WORDS, missing_words, pronounceable
 from aphasia_dist.workflows.training_speech import (
     assigned_splits,
     decoded,
@@ -24,7 +24,6 @@ from aphasia_dist.workflows.training_speech import (
     with_a_split,
 )
 
-MISSING_WORDS = "missing_words.csv"
 MIN_MINUTES = {"tdnn-blstm": 5, "ctc": 1}  # of training speech; for the hybrid, in each corpus
 MIN_COVERAGE = 0.5  # below it, the lexicon is of another language, or mostly guessed
 MAX_SECONDS = {"tdnn-blstm": 120, "ctc": 30}  # of one utterance
@@ -56,13 +55,13 @@ def read_recognizer_set(
     tokens = {
         u.id: pronouncer.spoken(u) for each in every for u in each.utterances if u.is_participant
     }
-    missing, coverage = _missing_words(tokens, pronouncer, settings.out, problems)
+    missing, coverage = missing_words(tokens, pronouncer, settings.out, problems)
     if tokens and coverage < MIN_COVERAGE:
         raise UserError(
             f"the lexicon has only {coverage:.0%} of the spoken words "
             f"(see {settings.out / MISSING_WORDS}): check --language, or give a fuller --lexicon"
         )
-    every = [_pronounceable(each, tokens, pronouncer, problems) for each in every]
+    every = [pronounceable(each, tokens, pronouncer, problems) for each in every]
     cache, spans, digests = decoded(every, settings.out, settings.runner, problems)
     said: dict[str, list[Saying]] = {each.name: [] for each in every}
     for recording in every:
@@ -126,47 +125,6 @@ def _by_corpus(recordings: Sequence[Recording], paths: Sequence[Path]) -> list[l
         source = each.source.absolute()
         corpora[next(numbers[p] for p in (source, *source.parents) if p in numbers)].append(each)
     return list(corpora.values())
-
-
-def _missing_words(
-    tokens: Mapping[str, Sequence[str]], pronouncer: Pronouncer, out: Path, problems: list[Problem]
-) -> tuple[pl.DataFrame, float]:
-    counts = Counter(token for each in tokens.values() for token in each)
-    rows = [
-        (token, count, " ".join(next(iter(pronouncer.pronunciations(token)), ())) or None)
-        for token, count in counts.most_common()
-        if not pronouncer.listed(token)
-    ]
-    schema = {"word": pl.String, "count": pl.Int64, "guess": pl.String}
-    write_csv(out / MISSING_WORDS, table := pl.DataFrame(rows, schema, orient="row"))
-    if rows:
-        guessed = table["guess"].count()
-        cause = f"the lexicon lacks {len(rows):,} words, of which {guessed:,} were given a guess"
-        problems.append(Problem(str(out / MISSING_WORDS), None, cause))
-    return table, 1 - int(table["count"].sum()) / max(counts.total(), 1)
-
-
-def _pronounceable(
-    recording: Recording,
-    tokens: Mapping[str, Sequence[str]],
-    pronouncer: Pronouncer,
-    problems: list[Problem],
-) -> Recording:
-    def is_usable(utterance: Utterance) -> bool:
-        if utterance.has_unintelligible:
-            cause = "has unintelligible speech"
-        elif not tokens[utterance.id]:
-            cause = "has no words"
-        elif not all(map(pronouncer.pronunciations, tokens[utterance.id])):
-            cause = f"has a word with no pronunciation (see {MISSING_WORDS})"
-        else:
-            return True
-        cause = f"the utterance {cause}; left out"
-        problems.append(Problem(str(recording.source), utterance.line, cause))
-        return False
-
-    kept = (each for each in recording.utterances if each.is_participant and is_usable(each))
-    return replace(recording, utterances=tuple(kept))
 
 
 def _shortage(speech: Speech, settings: TrainRecognizerSettings) -> str | None:

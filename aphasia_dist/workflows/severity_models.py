@@ -13,11 +13,12 @@ from aphasia_dist.settings.severity import (
     DEFAULT_ARCHITECTURE,
     TrainSeveritySettings,
 )
+from aphasia_dist.severity.decisions import SEGMENT_AUC
 from aphasia_dist.severity.estimator import CNN_ONLY, Estimator, cnn_summary
 from aphasia_dist.severity.evaluation import of_people, predictions_for
 from aphasia_dist.severity.folds import Fold, final_fold, person_folds, site_folds
 from aphasia_dist.severity.regression import TIMING_ONLY
-from aphasia_dist.workflows.training_set import MIN_TRAINING_PEOPLE, TrainingSet
+from aphasia_dist.workflows.severity_set import MIN_TRAINING_PEOPLE, SeveritySet
 
 if TYPE_CHECKING:
     from aphasia_dist.training.run import Curves
@@ -27,7 +28,6 @@ Fit = Callable[[pl.DataFrame], Estimator]
 BASELINE = "timing-only"
 TRAINING = "training"  # the folder of the CNNs' windows and runs
 DECISION_COLUMNS = ("model", "fusion", "recording", "person", "score", "is_high")
-SEGMENT_AUC = pl.Schema({"model": pl.String, "fold": pl.Int64, "auc": pl.Float64})
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Experiment:
     curves: dict[str, Curves] = field(default_factory=dict)
 
 
-def run_experiment(data: TrainingSet, settings: TrainSeveritySettings) -> Experiment:
+def run_experiment(data: SeveritySet, settings: TrainSeveritySettings) -> Experiment:
     folds = person_folds(data.aq_by_person, settings.folds, settings.seed)
     sites = data.recordings.drop_nulls("site").select("person", "site").rows()
     by_site = site_folds(data.aq_by_person, sites, MIN_TRAINING_PEOPLE, settings.seed)
@@ -58,7 +58,7 @@ def run_experiment(data: TrainingSet, settings: TrainSeveritySettings) -> Experi
 
 
 def fit_estimator(
-    recordings: pl.DataFrame, data: TrainingSet, settings: TrainSeveritySettings
+    recordings: pl.DataFrame, data: SeveritySet, settings: TrainSeveritySettings
 ) -> Estimator:
     """The default model, of some of the rows of `data`."""
     penalties = settings.sharpness, settings.ridge
@@ -69,7 +69,7 @@ def _add_regression(
     experiment: Experiment,
     model: str,
     fit: Fit,
-    data: TrainingSet,
+    data: SeveritySet,
     tests: Mapping[str, Sequence[Fold]],
     cutoff: float,
 ) -> None:
@@ -87,19 +87,15 @@ def _add_regression(
 
 def _add_cnns(
     experiment: Experiment,
-    data: TrainingSet,
+    data: SeveritySet,
     tests: Mapping[str, Sequence[Fold]],
     settings: TrainSeveritySettings,
 ) -> None:
     """A CNN's mean score becomes an AQ by a regression on its validation people."""
-    from aphasia_dist.workflows import paper  # loads torch
+    from aphasia_dist.workflows import paper, paper_tables  # loads torch
 
-    features, table, folds, cutoff = (
-        data.features,
-        data.features.table,
-        tests["person"],
-        settings.cutoff,
-    )
+    features, table = data.features, data.features.table
+    folds, cutoff = tests["person"], settings.cutoff
     train = partial(
         paper.train_cnns,
         features,
@@ -110,10 +106,12 @@ def _add_cnns(
         recipe=settings,
     )
     runs = train(CNN_ARCHITECTURES if settings.paper else [settings.architecture], folds)
-    experiment.segment_auc = paper.segment_auc(runs, table, cutoff)
-    decisions = [paper.paper_decisions(runs, table, folds, cutoff)]
+    experiment.segment_auc = paper_tables.segment_auc(runs, table, cutoff)
+    decisions = [paper_tables.paper_decisions(runs, table, folds, cutoff)]
     if settings.paper:
-        decisions.append(paper.forest_decisions(features, table, folds, cutoff, settings.seed))
+        decisions.append(
+            paper_tables.forest_decisions(features, table, folds, cutoff, settings.seed)
+        )
     experiment.decisions += [each.select(DECISION_COLUMNS) for each in decisions]
     experiment.curves = {f"{run.architecture}/fold-{run.fold.number}": run.curves for run in runs}
 

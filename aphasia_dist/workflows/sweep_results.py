@@ -10,7 +10,7 @@ import polars as pl
 from aphasia_dist.digests import digest_of
 from aphasia_dist.files import write_atomically
 from aphasia_dist.problems import Problem
-from aphasia_dist.runtime import run_record
+from aphasia_dist.runtime.run_record import TrialRecord
 from aphasia_dist.runtime.sweeps.journal import Trial
 from aphasia_dist.runtime.sweeps.sweep import Sweep
 from aphasia_dist.runtime.tracking import log_sweep
@@ -75,9 +75,9 @@ class SweepLog:
         )
 
 
-def _ended(trials: Sequence[Trial]) -> list[run_record.Trial]:
+def _ended(trials: Sequence[Trial]) -> list[TrialRecord]:
     return [
-        run_record.Trial(
+        TrialRecord(
             each.number,
             each.values,
             {"epochs_run": len(each.scores), "seconds": each.seconds}

@@ -24,7 +24,7 @@ from aphasia_dist.severity.evaluation import ESTIMATES, classification_table, re
 from aphasia_dist.severity.model import SeverityModel, check_replaceable
 from aphasia_dist.workflows.outcome import Outcome, write_problems, write_run_record
 from aphasia_dist.workflows.severity_models import BASELINE, Experiment, run_experiment
-from aphasia_dist.workflows.training_set import TrainingSet, read_training_set
+from aphasia_dist.workflows.severity_set import SeveritySet, read_severity_set
 
 TABLES = ("results.csv", "regression.csv", "segment_auc.csv", "predictions.csv")
 MODEL_SCORES = ("people", "correlation", "mean_absolute_error", "coverage")
@@ -35,7 +35,7 @@ def train_severity(settings: TrainSeveritySettings) -> Outcome:
     out, problems = settings.out, list[Problem]()
     inputs = checked_inputs(settings)
     with lease(out):
-        data = read_training_set(settings, problems)
+        data = read_severity_set(settings, problems)
         refuse_to_overwrite(out, (*TABLES, "problems.csv"), inputs)
         check_replaceable(out / "model")
         described = data.features.summary["recognizer"]
@@ -94,7 +94,7 @@ def checked_inputs(settings: TrainSeveritySettings) -> list[Path]:
 
 
 def _final_model(
-    data: TrainingSet,
+    data: SeveritySet,
     experiment: Experiment,
     recognizer: Recognizer,
     architecture: str,
@@ -119,7 +119,7 @@ def _final_model(
     )
 
 
-def _totals(data: TrainingSet, recognizer: Recognizer) -> TrainingData:
+def _totals(data: SeveritySet, recognizer: Recognizer) -> TrainingData:
     table = data.features.table
     return TrainingData(
         digest=data.digest,

@@ -1,6 +1,8 @@
 """What training any recognizer needs: its speech decoded once, and each person in one split."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -17,6 +19,7 @@ from aphasia_dist.problems import Problem
 from aphasia_dist.settings.extract import NetworkSettings
 from aphasia_dist.workflows.media_work import MediaPlan, find_once, keyed_by
 
+SPLITS = "splits.csv"
 PEOPLE = {"person": pl.String, "split": pl.String, "aq": pl.Float64, "decibels": pl.Float64}
 PEOPLE |= {"utterances": pl.Int64, "seconds": pl.Float64}
 
@@ -107,3 +110,9 @@ def by_split(people: pl.DataFrame) -> list[dict[str, Any]]:
         .sort(pl.col("split").cast(pl.Enum(["train", "validation", "test"])))
         .to_dicts()
     )
+
+
+def sampled(recordings: Sequence[Recording], utterances: int) -> list[Recording]:
+    """With about so many utterances in all, at most, and some of every recording's."""
+    step = math.ceil(sum(len(each.utterances) for each in recordings) / utterances)
+    return [replace(each, utterances=each.utterances[::step]) for each in recordings]

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from aphasia_dist.severity.story_features import Stories, StoryFeatures
-from aphasia_dist.workflows.paper import forest_decisions
+from aphasia_dist.workflows.paper_tables import forest_decisions
 
 CAT, BREAD = ["cat", "tree", "ladder"] * 4, ["bread", "butter", "knife"] * 4
 

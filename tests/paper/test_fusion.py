@@ -6,7 +6,8 @@ from scipy.stats import skew
 from aphasia_dist.severity.decisions import role_in
 from aphasia_dist.severity.folds import Fold
 from aphasia_dist.severity.fusion import statistics
-from aphasia_dist.workflows.paper import CnnRun, paper_decisions, segment_auc
+from aphasia_dist.workflows.paper import CnnRun
+from aphasia_dist.workflows.paper_tables import paper_decisions, segment_auc
 
 FOLD = Fold(1, ("a", "b", "c", "d"), ("e", "f"), ("w", "x", "y", "z"))
 HIGH = "acewy"

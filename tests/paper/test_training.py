@@ -14,7 +14,8 @@ from aphasia_dist.severity.decisions import labelled
 from aphasia_dist.severity.folds import Fold
 from aphasia_dist.severity.speech import Speech, read_speech
 from aphasia_dist.severity.window_file import store_windows
-from aphasia_dist.workflows.paper import cnn_run, paper_decisions, segment_auc, train_cnns
+from aphasia_dist.workflows.paper import cnn_run, train_cnns
+from aphasia_dist.workflows.paper_tables import paper_decisions, segment_auc
 
 PEOPLE = tuple(f"p{number:02}" for number in range(12))
 FOLD = Fold(1, PEOPLE[4:10], PEOPLE[10:], PEOPLE[:4])

@@ -7,6 +7,7 @@ import pytest
 
 from aphasia_dist.posteriors.language_model import read_language_model, training_sentences
 from aphasia_dist.pronouncing.jyutping import CONSONANTS, VOWELS
+from aphasia_dist.pronouncing.languages import guess_language
 
 
 def test_the_paper_s_32_phones_tell_all_syllables_apart(cantonese):
@@ -73,3 +74,20 @@ def test_the_synthetic_corpus_is_timed_and_listed(tmp_path, cantonese, read_utte
         spoken = cantonese.spoken(each)
         assert all(map(cantonese.listed, spoken))
         assert 1.5 < len(spoken) / (each.end - each.start) < 7
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("他们在看电视，我没有去", None),
+        ("這是他的車，我們很喜歡，跟他沒有關係", None),
+        ("佢哋喺度睇電視，不過我冇去", "yue"),
+    ],
+)
+def test_mandarin_is_not_taken_for_cantonese(text, language):
+    assert guess_language([text]) == language
+
+
+def test_real_cantonese_is_not_taken_for_mandarin(shared):
+    texts = [path.read_text() for path in (shared / "data/cantonese").glob("*.txt")]
+    assert [guess_language([text]) for text in texts] == ["yue"] * 5

@@ -3,6 +3,7 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -145,3 +146,25 @@ def test_a_command_of_two_words_has_its_table(tmp_path, monkeypatch):
     assert (command, settings.benchmark, settings.per_model) == ("ratings sheets", Path("b"), 7)
     with pytest.raises(UserError, match="did you mean 'ratings collect'"):
         parse(["ratings", "colect"])
+
+
+def test_sounds_are_cut_once_and_again_when_their_media_changes(
+    run, write, write_media, benchmark_rows, tmp_path
+):
+    rows = [row | {"media": f"{row['id']}.wav"} for row in benchmark_rows[:6]]
+    table, tone = write(tmp_path / TABLE, rows), np.sin(np.arange(3 * 16_000) * 0.2) / 3
+    for row in rows:
+        media = write_media(tmp_path / row["media"], tone)
+
+    def sheets():
+        out = run("sheets", table, "--strict", out=tmp_path / "out")
+        cut = {(path, path.stat().st_mtime_ns) for path in out.glob(".mp3s/*.json")}
+        return cut, (out / PAGE).read_text()
+
+    cut, page = sheets()
+    assert len(cut) == 2
+    assert sheets() == (cut, page)
+    write_media(media, tone**3)
+    recut, other_page = sheets()
+    assert (len(recut), len(recut & cut)) == (2, 1)
+    assert other_page != page

@@ -13,7 +13,7 @@ from aphasia_dist.cli.main import main
 from aphasia_dist.problems import UserError
 from aphasia_dist.runtime.registry import stores
 from aphasia_dist.runtime.registry.copies import fetch
-from aphasia_dist.runtime.run_record import Trial
+from aphasia_dist.runtime.run_record import TrialRecord
 from aphasia_dist.runtime.tracking import log_run, log_sweep
 from aphasia_dist.settings.model_names import ModelName
 from aphasia_dist.settings.schema import setting
@@ -130,9 +130,11 @@ def test_a_sweep_is_one_parent_with_a_child_for_each_trial(tmp_path):
         assert log_sweep(tmp_path, "tune", [Revealing()], trials, metrics, digest=digest) == []
         return runs_in(f"sqlite:///{tmp_path}/mlflow.db", "tune")[1]
 
-    first = Trial(0, {"epochs": 3, "group": PERSON}, {"score": 0.5, "undefined": float("nan")})
-    sweep([first, Trial(1, {}, {}, status="failed")])
-    later = [first, Trial(1, {}, {"score": 0.6}), Trial(2, {}, {}, status="failed")]
+    first = TrialRecord(
+        0, {"epochs": 3, "group": PERSON}, {"score": 0.5, "undefined": float("nan")}
+    )
+    sweep([first, TrialRecord(1, {}, {}, status="failed")])
+    later = [first, TrialRecord(1, {}, {"score": 0.6}), TrialRecord(2, {}, {}, status="failed")]
     runs = {run.info.run_name: run for run in sweep(later, {"test_score": 0.7})}
     parent = runs.pop("sweep")
     assert parent.data.metrics == {"ended_trials": 3, "test_score": 0.7}

@@ -1,7 +1,9 @@
+import math
 import os
 import signal
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
@@ -48,6 +50,37 @@ def test_one_process_serves_all_trials_quietly_and_decides_as_ours_would(sweep, 
     assert process != diary("here")[0][0]
     assert [line[1:] for line in diary()] == [line[1:] for line in diary("here")]
     assert_all_free()
+
+
+@pytest.mark.slow
+def test_trials_run_side_by_side_and_each_is_heard(sweep, diary):
+    import ray
+
+    if ray.cluster_resources()["CPU"] < 2:
+        pytest.skip("there is one core")
+    trials = sweep(runner="ray", trials=8, epoch_seconds=0.2).trials
+    assert len({process for process, _, _ in diary()}) == 2
+    numbers = [number for _, number, _ in diary()]
+    assert numbers != sorted(numbers)
+    assert len({str(each.values) for each in trials}) == 8
+    for each in trials:
+        best = (math.log10(each.values["rate"]) + 2) ** 2
+        assert each.scores == [best + 1 / (1 + epoch) for epoch in range(len(each.scores))]
+        assert each.status == ("finished" if len(each.scores) == 9 else "stopped")
+    assert_all_free()
+
+
+@pytest.mark.slow
+def test_the_decoder_is_tuned_on_ray_as_here(aphasia, example_corpus, tiny_recognizer, table):
+    people = sorted(example_corpus.glob("*a.cha"))[:3]
+    for runner in ("ray", "process"):
+        flags = "--trials", 3, "--runner", runner, "--out", runner
+        aphasia("tune", "extract", *people, *tiny_recognizer, *flags)
+    on_ray, here = (
+        [(row["lm_scale"], row["score"]) for row in table(Path(runner, "trials.csv"))]
+        for runner in ("ray", "process")
+    )
+    assert on_ray == here
 
 
 def test_ray_keeps_to_loopback_though_a_sweep_imports_it_early():

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 import torch
 
+from aphasia_dist.metrics.alignment import errors_and_words
 from aphasia_dist.metrics.references import heard_words
 from aphasia_dist.posteriors.index import Features
-from aphasia_dist.workflows.tuning_check import errors_and_words
 from benchmarks.untrained import save_whisper
 
 

@@ -1,7 +1,6 @@
-"""The innermost loops of an int16 product, on LLVM's portable vector types, as in simd.py.
+"""The innermost loops of an int16 product, written with vector_ir.py.
 
-Codes are (panels, pairs, PANEL), two to an int32, and steps are (panels, blocks, PANEL). Nothing
-checks its bounds. numba caches the callers, and does not notice a change to this file.
+Codes are (panels, pairs, PANEL), two to an int32, and steps are (panels, blocks, PANEL).
 """
 
 from typing import Any
@@ -10,7 +9,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from aphasia_dist.acoustic.simd import FLOAT, FUSED, INDEX, _address, _pick, intrinsic
+from aphasia_dist.acoustic.vector_ir import FLOAT, FUSED, INDEX, Emitter, intrinsic, pick
 
 PANEL = 16  # lines whose codes lie side by side
 TILE_ROWS = 4
@@ -21,43 +20,11 @@ UNROLL = 2
 PAIRS, SUMS = ir.VectorType(INDEX, PANEL), ir.VectorType(FLOAT, PANEL)
 
 
-class Emitter:
-    """Loads and stores on an intrinsic's array arguments, which it knows by position."""
-
-    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
-        self.context, self.builder, self.kinds, self.values = (
-            context,
-            builder,
-            signature.args,
-            values,
-        )
-
-    def address(self, array: int, indices: Any, kind: Any) -> Any:
-        places = [cgutils.intp_t(each) if isinstance(each, int) else each for each in indices]
-        first = _address(self.context, self.builder, self.kinds[array], self.values[array], places)
-        return self.builder.bitcast(first, kind.as_pointer())
-
-    def load(self, array: int, indices: Any, kind: Any) -> Any:
-        return self.builder.load(self.address(array, indices, kind), align=4)
-
-    def store(self, array: int, indices: Any, value: Any) -> None:
-        self.builder.store(value, self.address(array, indices, value.type), align=4)
-
-    def plus(self, index: Any, count: int) -> Any:
-        return self.builder.add(index, cgutils.intp_t(count))
-
-    def spread(self, scalar: Any) -> Any:
-        empty = ir.Constant(ir.VectorType(scalar.type, PANEL), None)
-        return _pick(
-            self.builder, self.builder.insert_element(empty, scalar, INDEX(0)), [0] * PANEL
-        )
-
-
 def _pair_products(builder: Any, left: Any, right: Any) -> Any:
     """LLVM makes this one instruction, which multiplies twice as many numbers as float32's."""
     narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * PANEL) for bits in (16, 32))
     products = builder.mul(*(builder.sext(builder.bitcast(x, narrow), wide) for x in (left, right)))
-    halves = (_pick(builder, products, list(range(odd, 2 * PANEL, 2))) for odd in (0, 1))
+    halves = (pick(builder, products, range(odd, 2 * PANEL, 2)) for odd in (0, 1))
     return builder.add(*halves)
 
 
@@ -79,7 +46,7 @@ def add_tile(
             for pair in (emit.plus(first, each) for each in range(UNROLL)):
                 factors = emit.load(2, [theirs, pair, 0], PAIRS)
                 for row, total in zip(lanes, totals, strict=True):
-                    codes = emit.spread(emit.load(0, [ours, pair, row], INDEX))
+                    codes = emit.spread(emit.load(0, [ours, pair, row], INDEX), PANEL)
                     builder.store(
                         builder.add(builder.load(total), _pair_products(builder, codes, factors)),
                         total,
@@ -87,7 +54,7 @@ def add_tile(
         column_steps = emit.load(3, [theirs, block, 0], SUMS)
         for row, total in zip(lanes, totals, strict=True):
             result = builder.sitofp(builder.load(total), SUMS)
-            for step in (column_steps, emit.spread(emit.load(1, [ours, block, row], FLOAT))):
+            for step in (column_steps, emit.spread(emit.load(1, [ours, block, row], FLOAT), PANEL)):
                 result = builder.fmul(result, step, flags=FUSED)
             emit.store(4, [row, 0], builder.fadd(result, emit.load(4, [row, 0], SUMS), flags=FUSED))
 

@@ -15,7 +15,7 @@ from typing import Self
 from filelock import FileLock
 from yaml import YAMLError
 
-from aphasia_dist.digests import digest_of, file_digests
+from aphasia_dist.digests import digest_of, model_digests
 from aphasia_dist.environment import cache_folder
 from aphasia_dist.extras import require
 from aphasia_dist.files import atomic_folder
@@ -88,11 +88,8 @@ def cause_of(error: Exception) -> str:
 
 
 def digest_of_files(files: list[Path], place: Path) -> str:
-    """Of their names and contents. Those at one `place` are read again only when they change."""
-    digests = file_digests(files, cache_folder() / f"digests-{digest_of(str(place))}.json")
-    for digest in digests.values():
-        if isinstance(digest, OSError):
-            raise digest
+    """Of their names and contents."""
+    digests = model_digests(files, str(place))
     return digest_of({file.name: digests[file] for file in files})
 
 

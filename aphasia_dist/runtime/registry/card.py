@@ -38,8 +38,8 @@ LIMITS: dict[Kind, list[str]] = {
     ],
 }
 DERIVED: dict[Kind, str] = {
-    "severity": "It holds an acoustic summary of each training recording, and their AQs, unnamed "
-    "and in sorted order. Whoever has one of those recordings can tell that it was used.",
+    "severity": "It holds an acoustic summary of each training recording, and their AQs. They are "
+    "sealed, since whoever has both them and one of those recordings can tell that it was used.",
     "transcriber": "Its weights were fitted to transcripts, and a network can memorize phrases.",
     "phone-recognizer": "Its weights were fitted to the recordings of the training people.",
 }

@@ -12,12 +12,11 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from aphasia_dist.acoustic.checkpoint import BIGRAM, TUNING
-from aphasia_dist.digests import digest_of, file_digests
-from aphasia_dist.environment import cache_folder
+from aphasia_dist.digests import digest_of, model_digests
 from aphasia_dist.posteriors.recognizer import GRAPH
 from aphasia_dist.problems import UserError
 from aphasia_dist.pronouncing.frequencies import MAX_WORDS
-from aphasia_dist.severity.model import DESCRIPTION
+from aphasia_dist.severity.model import ARRAYS, DESCRIPTION
 
 Kind = Literal["severity", "transcriber", "phone-recognizer"]
 
@@ -34,7 +33,10 @@ WEIGHTS_AND_UNITS = (
     *("*.safetensors", "pytorch_model*.bin", "*.index.json"),
     *("vocab.json", "tokenizer.json", "tokenizer.model", "added_tokens.json"),
 )
-JSON_NOTES = (DESCRIPTION, TUNING, "*config.json", "special_tokens_map.json")
+# A severity model's summaries, AQs and speech rates: they would tell whoever has a recording
+# that it was trained on.
+OF_EACH_RECORDING = (ARRAYS, DESCRIPTION)
+JSON_NOTES = (TUNING, "*config.json", "special_tokens_map.json")
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,9 @@ class ModelFolder:
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        memo = cache_folder() / f"digests-{digest_of('model', str(self.path.absolute()))}.json"
-        found = {}
-        for path, digest in file_digests((self.path / name for name in self.names), memo).items():
-            if isinstance(digest, OSError):
-                raise digest
-            found[path.relative_to(self.path).as_posix()] = digest
-        return found
+        files = (self.path / name for name in self.names)
+        found = model_digests(files, f"all of {self.path.absolute()}")
+        return {name: found[self.path / name] for name in self.names}
 
     @property
     def digest(self) -> str:
@@ -81,6 +79,8 @@ class ModelFolder:
 
 
 def _is_private(path: Path) -> bool:
+    if path.name in OF_EACH_RECORDING:
+        return True
     if path.name == GRAPH:
         return path.with_name(BIGRAM).exists() or not _is_general(path)
     if any(fnmatchcase(path.name, pattern) for pattern in JSON_NOTES):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aphasia_dist.digests import digest_of
+from aphasia_dist.metrics.alignment import errors_and_words
 from aphasia_dist.metrics.references import heard_words
 from aphasia_dist.posteriors.recognizer import Recognizer
 from aphasia_dist.runtime.placement import Placement
@@ -14,7 +15,6 @@ from aphasia_dist.settings.search_space import Values
 from aphasia_dist.settings.training import TrainingSettings
 from aphasia_dist.workflows.tunables.network_scores import Piece
 from aphasia_dist.workflows.tunables.protocol import Tally
-from aphasia_dist.workflows.tuning_check import errors_and_words
 
 CORE_SECONDS_PER_UTTERANCE = 0.01
 

@@ -1,6 +1,5 @@
 """Tuning the decoder of `aphasia extract`. The network runs once, and trials only search."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,9 +19,10 @@ from aphasia_dist.settings.extract import ExtractSettings
 from aphasia_dist.settings.search_space import Range, Values
 from aphasia_dist.settings.training import TrainingSettings
 from aphasia_dist.severity.folds import every_nth
-from aphasia_dist.workflows.extract import people_seen
+from aphasia_dist.workflows.extract_overlap import people_seen
 from aphasia_dist.workflows.extraction import in_language
 from aphasia_dist.workflows.outcome import nothing_usable
+from aphasia_dist.workflows.training_speech import sampled
 from aphasia_dist.workflows.tunables.decoding_errors import Decoding, Said
 from aphasia_dist.workflows.tunables.network_scores import network_scores
 from aphasia_dist.workflows.tunables.protocol import TEST_EVERY, Tally, Tunable, speech_digest
@@ -65,12 +65,12 @@ class _Extract(Tunable):
             raise nothing_usable(settings.out, TOO_FEW, problems)
         rows = [(name, "test" if name in test else "validation") for name in sorted(aqs)]
         self.people = pl.DataFrame(rows, ["person", "split"], orient="row")
-        self.tested = _sample([each for each in recordings if each.person in test])
+        self.tested = sampled([each for each in recordings if each.person in test], MAX_UTTERANCES)
         self.test_digest = speech_digest(self.tested)
 
         inputs = [*corpus.sources, *filter(None, (settings.lm_text, settings.lexicon))]
         self.input_digests = {path: file_digest(path) for path in inputs}
-        others = _sample([each for each in recordings if each.person not in test])
+        others = sampled([each for each in recordings if each.person not in test], MAX_UTTERANCES)
         self.objective = decoding = self._decoding(others, "validation", problems)
         if not decoding.utterances:
             raise nothing_usable(settings.out, "no utterance could be heard", problems)
@@ -112,8 +112,3 @@ class _Extract(Tunable):
         ]
         where = TrainingSettings(epochs=1, device="cpu", runner=settings.runner)
         return Decoding(recognizer, utterances, bool(self.pronouncer), where)
-
-
-def _sample(recordings: Sequence[Recording]) -> list[Recording]:
-    step = math.ceil(sum(len(each.utterances) for each in recordings) / MAX_UTTERANCES)
-    return [replace(each, utterances=each.utterances[::step]) for each in recordings]

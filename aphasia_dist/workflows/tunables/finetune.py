@@ -12,9 +12,9 @@ from aphasia_dist.problems import Problem
 from aphasia_dist.runtime.sweeps.training_objective import TrainingObjective
 from aphasia_dist.settings.asr import FinetuneSettings, RecipeSettings
 from aphasia_dist.settings.search_space import Range, Values, around
-from aphasia_dist.workflows.finetuning import prepare_finetuning, recipe_of
+from aphasia_dist.workflows.finetune_check import utterance_errors
+from aphasia_dist.workflows.finetune_plan import plan_finetuning, recipe_of
 from aphasia_dist.workflows.tunables.protocol import Tally, Tunable, no_test_people, speech_digest
-from aphasia_dist.workflows.tuning_check import utterance_errors
 
 
 def variable(settings: FinetuneSettings) -> list[str]:
@@ -37,19 +37,19 @@ class _Finetune(Tunable):
     objective: TrainingObjective[FinetuneSettings]
 
     def __init__(self, settings: FinetuneSettings, problems: list[Problem]) -> None:
-        self.settings, self.prepared = settings, prepare_finetuning(settings, problems)
-        earlier = Tuning.of(self.prepared.base)
+        self.settings, self.plan = settings, plan_finetuning(settings, problems)
+        earlier = Tuning.of(self.plan.base)
         self.tested = [
             each
-            for each in self.prepared.test_recordings
+            for each in self.plan.test_recordings
             if not (earlier and earlier.has_seen(each.person, each.name))
         ]
         if not self.tested:
             raise no_test_people()
-        self.objective = TrainingObjective(settings, replace(self.prepared, test_recordings=[]).run)
-        self.people, self.input_digests = self.prepared.data.people, self.prepared.input_digests
+        self.objective = TrainingObjective(settings, replace(self.plan, test_recordings=[]).run)
+        self.people, self.input_digests = self.plan.data.people, self.plan.input_digests
         self.test_digest = speech_digest(self.tested)
-        self.resolved = recipe_of(self.prepared.task(settings))
+        self.resolved = recipe_of(self.plan.task(settings))
         self.space = {
             "learning_rate": around(self.resolved["learning_rate"], 10),
             "batch_size": (8, 16, 32),
@@ -60,9 +60,9 @@ class _Finetune(Tunable):
 
     def test(self, values: Values, folder: Path, problems: list[Problem]) -> list[Tally]:
         settings, scratch = replace(self.settings, **values), folder / "test"
-        task, weights = self.prepared.task(settings), self.objective.trained(values, folder).weights
+        task, weights = self.plan.task(settings), self.objective.trained(values, folder).weights
         save_model(scratch / "model", task.backbone, weights, recipe_of(task), [])
-        model, language = find_checkpoint(str(scratch / "model")), self.prepared.language
+        model, language = find_checkpoint(str(scratch / "model")), self.plan.language
         rows = utterance_errors(model, self.tested, language, settings, scratch / "heard", problems)
         tallies = [Tally("wer", *row) for row in rows]
         shutil.rmtree(scratch)

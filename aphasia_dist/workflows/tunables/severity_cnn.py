@@ -21,7 +21,7 @@ from aphasia_dist.severity.window_file import WindowFile, store_windows
 from aphasia_dist.training.run import Run
 from aphasia_dist.workflows.paper import cnn_run
 from aphasia_dist.workflows.severity_models import TRAINING
-from aphasia_dist.workflows.training_set import TrainingSet
+from aphasia_dist.workflows.severity_set import SeveritySet
 from aphasia_dist.workflows.tunables.train_severity import Severity
 
 
@@ -75,7 +75,7 @@ class _Runs:
         )
 
 
-def _summaries(scorer: CnnScorer, data: TrainingSet, rows: pl.DataFrame) -> dict[str, Summary]:
+def _summaries(scorer: CnnScorer, data: SeveritySet, rows: pl.DataFrame) -> dict[str, Summary]:
     features = data.features
     return {
         name: cnn_summary(

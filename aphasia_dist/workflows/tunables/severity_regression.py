@@ -18,7 +18,7 @@ from aphasia_dist.settings.training import TrainingSettings
 from aphasia_dist.severity.evaluation import of_people, predictions_for
 from aphasia_dist.severity.folds import person_folds
 from aphasia_dist.workflows.severity_models import fit_estimator
-from aphasia_dist.workflows.training_set import TrainingSet
+from aphasia_dist.workflows.severity_set import SeveritySet
 from aphasia_dist.workflows.tunables.train_severity import Severity
 
 CORE_SECONDS_PER_RECORDING = 0.002  # in one fold, with some hundreds of them
@@ -42,7 +42,7 @@ class Regression(Severity):
 @dataclass
 class _CrossValidation(Objective):
     settings: TrainSeveritySettings
-    data: TrainingSet
+    data: SeveritySet
 
     def __post_init__(self) -> None:
         settings = self.settings

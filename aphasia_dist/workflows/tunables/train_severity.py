@@ -15,8 +15,8 @@ from aphasia_dist.settings.severity import DEFAULT_ARCHITECTURE, TrainSeveritySe
 from aphasia_dist.settings.severity_recipe import CnnRecipe, RegressionRecipe
 from aphasia_dist.severity.folds import every_nth, final_fold
 from aphasia_dist.severity.model import check_replaceable
+from aphasia_dist.workflows.severity_set import check_enough, read_severity_set
 from aphasia_dist.workflows.train_severity import checked_inputs
-from aphasia_dist.workflows.training_set import check_enough, read_training_set
 from aphasia_dist.workflows.tunables.protocol import SPLITS, TEST_EVERY, Tally, Tunable
 
 VALIDATION_EVERY = 4  # of the people who remain
@@ -44,7 +44,7 @@ class Severity(Tunable):
 
     def __init__(self, settings: TrainSeveritySettings, problems: list[Problem]) -> None:
         inputs = checked_inputs(settings)
-        data = read_training_set(settings, problems)
+        data = read_severity_set(settings, problems)
         refuse_to_overwrite(settings.out, [SPLITS], inputs)
         check_replaceable(settings.out / "model")
         self.input_digests = {path: file_digest(path) for path in inputs}

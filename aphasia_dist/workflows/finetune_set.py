@@ -25,7 +25,7 @@ from aphasia_dist.workflows.training_speech import (
 
 
 @dataclass(frozen=True)
-class TuningSet:
+class FinetuneSet:
     training: list[list[Example]]  # by recording
     validation: list[Example]
     validation_recordings: list[Recording]  # with only the utterances of those examples
@@ -35,13 +35,13 @@ class TuningSet:
     media_digests: dict[Path, str]
 
 
-def read_tuning_set(
+def read_finetune_set(
     recordings: Sequence[Recording],
     backbone: Backbone,
     earlier: Tuning | None,
     settings: FinetuneSettings,
     problems: list[Problem],
-) -> TuningSet:
+) -> FinetuneSet:
     """`earlier` is the tuning that the base model has had."""
     recordings = with_a_split(recordings, problems)
     heard = [each for each in recordings if each.split != "test"]
@@ -68,7 +68,7 @@ def read_tuning_set(
             "fine-tuning needs usable speech of two people: one to train on, one to validate on"
         )
         raise nothing_usable(settings.out, reason, problems)
-    return TuningSet(
+    return FinetuneSet(
         training=[examples[each.name] for each in training],
         validation=[example for each in validation for example in examples[each.name]],
         validation_recordings=[replace(r, utterances=tuple(usable[r.name])) for r in validation],

@@ -22,18 +22,18 @@ from aphasia_dist.digests import digest_of, file_digest
 from aphasia_dist.problems import Problem
 from aphasia_dist.settings.asr import FinetuneSettings, RecipeSettings
 from aphasia_dist.training.run import Run
-from aphasia_dist.workflows.tuning_set import TuningSet, read_tuning_set
+from aphasia_dist.workflows.finetune_set import FinetuneSet, read_finetune_set
+from aphasia_dist.workflows.training_speech import SPLITS
 
-SPLITS = "splits.csv"
 METHOD_VERSION = 1  # raise it when the same settings come to train another model
 MIN_UNPADDED_STEPS = 30  # in fewer, Whisper has not adapted, and stops at the first pause
 
 
 @dataclass(frozen=True)
-class Finetuning:
+class FinetunePlan:
     base: Checkpoint
     language: str | None
-    data: TuningSet
+    data: FinetuneSet
     test_recordings: list[Recording]
     input_digests: dict[Path, str]
 
@@ -63,7 +63,7 @@ class Finetuning:
         return Run(task, settings.out, digest)
 
 
-def prepare_finetuning(settings: FinetuneSettings, problems: list[Problem]) -> Finetuning:
+def plan_finetuning(settings: FinetuneSettings, problems: list[Problem]) -> FinetunePlan:
     corpus = read_corpus(settings)
     refuse_to_overwrite(settings.out, (SPLITS, "problems.csv"), corpus.sources)
     problems += corpus.problems
@@ -71,11 +71,11 @@ def prepare_finetuning(settings: FinetuneSettings, problems: list[Problem]) -> F
     base = find_checkpoint(settings.model)
     check_replaceable(settings.out / "model", base)
     stock, recordings = backbone_of(base, language), of_tiers(recordings, settings.tier)
-    data = read_tuning_set(recordings, stock, Tuning.of(base), settings, problems)
+    data = read_finetune_set(recordings, stock, Tuning.of(base), settings, problems)
     tested = set(data.people.filter(split="test")["person"])
     digests = {path: file_digest(path) for path in corpus.sources} | data.media_digests
     test = [each for each in recordings if each.person in tested]
-    return Finetuning(base, language, data, test, digests | {base.folder: base.digest})
+    return FinetunePlan(base, language, data, test, digests | {base.folder: base.digest})
 
 
 def recipe_of(task: FinetuneTask) -> dict[str, Any]:
@@ -85,7 +85,7 @@ def recipe_of(task: FinetuneTask) -> dict[str, Any]:
     return recipe | chosen | {"pad": task.backbone.pads_input}
 
 
-def _keeps_padding(stock: Backbone, data: TuningSet, settings: FinetuneSettings) -> bool:
+def _keeps_padding(stock: Backbone, data: FinetuneSet, settings: FinetuneSettings) -> bool:
     if settings.pad is not None:
         return settings.pad
     steps = settings.epochs * math.ceil(sum(map(len, data.training)) / settings.batch_size)

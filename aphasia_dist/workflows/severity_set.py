@@ -1,33 +1,27 @@
 """From folders of features to the recordings that a severity model may learn from."""
 
 import math
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import polars as pl
 
-from aphasia_dist.corpus.records import Recording, Utterance
-from aphasia_dist.corpus.selection import select
-from aphasia_dist.corpus.speakers import with_speakers
-from aphasia_dist.corpus.splits import with_splits
 from aphasia_dist.digests import digest_of
-from aphasia_dist.posteriors.index import FROM_RECORDING, INDEX, SCHEMA, Features
+from aphasia_dist.posteriors.index import FROM_RECORDING, INDEX, Features
 from aphasia_dist.problems import Problem, UserError
 from aphasia_dist.settings.severity import TrainSeveritySettings
 from aphasia_dist.severity.speech import read_speech
 from aphasia_dist.severity.summary import Summary, mean_mismatch, summarise
 from aphasia_dist.severity.timing import MIN_SPEECH_SECONDS, timing
 from aphasia_dist.workflows.outcome import nothing_usable
+from aphasia_dist.workflows.severity_labels import merged, relabelled
 
 MIN_TRAINING_PEOPLE = 5  # in each fold
 MAX_RECORDINGS = 5000  # the regression's cost grows with their cube
-AQ_OUT_OF_RANGE = re.compile("the AQ.* is outside")
 
 
 @dataclass(frozen=True)
-class TrainingSet:
+class SeveritySet:
     features: Features  # its table has only the usable utterances
     recordings: pl.DataFrame  # a row for each, with its labels and its timing
     summaries: dict[str, Summary]
@@ -48,7 +42,7 @@ class TrainingSet:
     def people_in(self, split: str) -> list[str]:
         return self.recordings.filter(pl.col("split") == split)["person"].unique().sort().to_list()
 
-    def without(self, people: Collection[str]) -> TrainingSet:
+    def without(self, people: Collection[str]) -> SeveritySet:
         is_theirs = pl.col("person").is_in(list(people))
         recordings = self.recordings.remove(is_theirs)
         return replace(
@@ -59,17 +53,16 @@ class TrainingSet:
         )
 
 
-def read_training_set(settings: TrainSeveritySettings, problems: list[Problem]) -> TrainingSet:
+def read_severity_set(settings: TrainSeveritySettings, problems: list[Problem]) -> SeveritySet:
     """Refuses, before any training, data from which no honest result can come."""
-    features = _merged([Features.open(folder) for folder in dict.fromkeys(settings.features)])
-    table, is_selected = _relabelled(features, settings, problems)
+    features = merged([Features.open(folder) for folder in dict.fromkeys(settings.features)])
+    table, is_selected, in_language_model = relabelled(features, settings, problems)
     if (wrong := table.filter(~pl.col("aq").is_between(0, 100))).height:
         name, aq = wrong.select("recording", "aq").row(0)
         raise UserError(f"{features.folder / INDEX}: the AQ of '{name}', {aq}, is outside 0 to 100")
     if table["recording"].n_unique() > MAX_RECORDINGS:
         raise UserError(f"over {MAX_RECORDINGS:,} recordings, the limit: select fewer")
 
-    in_language_model = set(table.filter("in_language_model")["person"])
     rows, summaries = [], {}
     for (name,), utterances in table.sort("recording").group_by("recording", maintain_order=True):
         row = utterances.select("recording", *FROM_RECORDING).row(0, named=True)
@@ -94,63 +87,7 @@ def read_training_set(settings: TrainSeveritySettings, problems: list[Problem]) 
     check_enough(recordings, settings, problems)
     kept = table.filter(pl.col("recording").is_in(list(summaries)))
     usable = Features(features.folder, kept, features.summary)
-    return TrainingSet(usable, recordings, summaries, in_language_model, is_selected)
-
-
-def _merged(folders: Sequence[Features]) -> Features:
-    first = folders[0]
-    for other in folders[1:]:
-        if other.summary["recognizer"]["identity"] != first.summary["recognizer"]["identity"]:
-            raise UserError(
-                f"{other.folder} has features from another recognizer than {first.folder}"
-            )
-    tables = [
-        each.table.with_columns(
-            shard=f"{each.folder.absolute() / 'shards'}/" + pl.col("shard"),
-            index=pl.lit(str(each.folder / INDEX)),
-        )
-        for each in folders
-    ]
-    table = pl.concat(tables, how="vertical_relaxed")
-    places = table.select("recording", "index").unique(maintain_order=True)
-    if (twice := places.filter(pl.col("recording").is_duplicated())).height:
-        raise UserError(
-            f"'{twice['recording'][0]}' is in two folders of features: extract the corpora together"
-        )
-    return Features(first.folder, table, first.summary)
-
-
-def _relabelled(
-    features: Features, settings: TrainSeveritySettings, problems: list[Problem]
-) -> tuple[pl.DataFrame, dict[str, bool]]:
-    """The index after `--speakers`, `--splits` and the selection flags, and whom they select."""
-    recordings = []
-    for (name,), rows in features.table.group_by("recording", maintain_order=True):
-        spoken = tuple(
-            Utterance(line=0, speaker="PAR", is_participant=True, **row)
-            for row in rows["id", "start", "end", "text", "target", "task"].iter_rows(named=True)
-        )
-        labels = rows.select(FROM_RECORDING).row(0, named=True)
-        recordings.append(
-            Recording(name=name, source=Path(name), media=None, utterances=spoken, **labels)
-        )
-    if settings.speakers:
-        recordings = with_speakers(recordings, settings.speakers, problems)
-        if wrong := next((each for each in problems if AQ_OUT_OF_RANGE.match(each.problem)), None):
-            raise UserError(f"{wrong}: correct it before training")
-    is_selected = {each.person: False for each in recordings}
-    recordings = select(with_splits(recordings, settings.splits, problems), settings)
-    rows_after = [
-        (each.name, utterance.id, *(getattr(each, label) for label in FROM_RECORDING))
-        for each in recordings
-        for utterance in each.utterances
-    ]
-    schema = {name: SCHEMA[name] for name in ("recording", "id", *FROM_RECORDING)}
-    labelled = pl.DataFrame(rows_after, schema, orient="row")
-    table = features.table.drop(FROM_RECORDING).join(
-        labelled, ["recording", "id"], maintain_order="left"
-    )
-    return table, is_selected | {each.person: True for each in recordings}
+    return SeveritySet(usable, recordings, summaries, in_language_model, is_selected)
 
 
 def check_enough(

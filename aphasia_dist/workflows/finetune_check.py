@@ -1,18 +1,17 @@
-"""Whether a tuning helped: word error on people whom it was not trained on."""
+"""Whether a fine-tuning helped: word error on people whom it was not trained on."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from aphasia_dist.acoustic.checkpoint import Checkpoint
 from aphasia_dist.asr.transcription_job import TranscriptionJob
 from aphasia_dist.corpus.records import Recording
-from aphasia_dist.metrics.alignment import WILDCARD, align, count_errors
+from aphasia_dist.metrics.alignment import errors_and_words
 from aphasia_dist.metrics.references import Reference, heard_words
 from aphasia_dist.problems import Problem
 from aphasia_dist.settings.asr import FinetuneSettings
 from aphasia_dist.settings.extract import NetworkSettings
+from aphasia_dist.workflows.training_speech import sampled
 from aphasia_dist.workflows.transcription import run_transcription
 
 MAX_UTTERANCES = 100
@@ -25,9 +24,7 @@ def word_errors(
     settings: FinetuneSettings,
 ) -> dict[str, float]:
     """Each checkpoint's pooled rate, on a sample of the utterances."""
-    step = math.ceil(sum(len(each.utterances) for each in validation) / MAX_UTTERANCES)
-    sample = [replace(each, utterances=each.utterances[::step]) for each in validation]
-    rates = {}
+    sample, rates = sampled(validation, MAX_UTTERANCES), {}
     for name, checkpoint in checkpoints.items():
         folder = settings.out / ".heard" / name
         rows = list(utterance_errors(checkpoint, sample, language, settings, folder, []))
@@ -54,8 +51,3 @@ def utterance_errors(
                 each.person,
                 *errors_and_words(said, heard_words(lines[u.id].text, each.languages)),
             )
-
-
-def errors_and_words(said: Sequence[str], heard: Sequence[str]) -> tuple[int, int]:
-    errors = sum(count_errors(said, heard, align(said, heard))[:3])
-    return errors, sum(word != WILDCARD for word in said)
