@@ -1,7 +1,7 @@
 """The four classifiers of Qin et al., section 4.2, in their plain form.
 
 Each takes windows (batch, 2, frames, units), the weak posteriorgram first, and gives (batch,)
-logits of High-AQ. docs/paper.md lists the choices that the paper leaves open.
+logits of High-AQ. docs/methods.md lists the choices that the paper leaves open.
 """
 
 import torch
