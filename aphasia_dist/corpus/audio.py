@@ -1,7 +1,7 @@
 """Any media file as 16 kHz mono samples."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -11,9 +11,11 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from aphasia_dist.corpus.channels import Phase, in_phase
 from aphasia_dist.corpus.truncation import is_cut_off
 
 Samples = NDArray[np.float32]
+Frames = Iterator[av.AudioFrame]
 
 SAMPLE_RATE = 16_000
 MAX_MEDIA_HOURS = 5
@@ -41,8 +43,15 @@ def read_audio(path: Path) -> Audio:
     try:
         if path.stat().st_size == 0:
             raise MediaError("the media file is empty")
+        _check_length(path)
+        phase = Phase()
         with _open(path) as container:
-            return _decode(container, is_cut_off(path))
+            audio = _decode(container, is_cut_off(path), phase.watch)
+        if not phase.is_opposed:
+            return audio
+        del audio  # before as much memory is taken again
+        with _open(path) as container:
+            return _decode(container, is_cut_off(path), in_phase)
     except (av.FFmpegError, OSError) as error:
         raise MediaError(f"the media file cannot be read: {error.strerror}") from None
 
@@ -81,7 +90,23 @@ def _open(path: Path) -> InputContainer:
     return av.open(str(path.absolute()), container_options=OPEN_OPTIONS)
 
 
-def _decode(container: InputContainer, lacks_its_end: bool) -> Audio:
+def _check_length(path: Path) -> None:
+    """A header may be wrong, but packets can be counted in a small part of the time to decode."""
+    if stated_seconds(path) > MAX_MEDIA_HOURS * 3600:
+        with _open(path) as container:
+            for stream in container.streams.audio[:1]:
+                ticks = sum(packet.duration or 0 for packet in container.demux(stream))
+                _check_seconds(float(ticks * (stream.time_base or 0)))
+
+
+def _check_seconds(seconds: float) -> None:
+    if seconds > MAX_MEDIA_HOURS * 3600:
+        raise MediaError(f"the media is longer than the limit of {MAX_MEDIA_HOURS} hours")
+
+
+def _decode(
+    container: InputContainer, lacks_its_end: bool, through: Callable[[Frames], Frames]
+) -> Audio:
     if not container.streams.audio:
         raise MediaError("the media file has no sound")
     stream = container.streams.audio[0]
@@ -92,11 +117,10 @@ def _decode(container: InputContainer, lacks_its_end: bool) -> Audio:
     decoded = bytearray()  # grows in place, where joining a list would double the memory
     gaps = []
     errors: list[av.FFmpegError] = []
-    for frame in _resampled(_frames(container, errors)):
+    for frame in _resampled(through(_frames(container, errors))):
         seconds = len(decoded) / 4 / SAMPLE_RATE
         due = seconds if frame.time is None else frame.time - origin
-        if max(seconds, due) > MAX_MEDIA_HOURS * 3600:
-            raise MediaError(f"the media is longer than the limit of {MAX_MEDIA_HOURS} hours")
+        _check_seconds(max(seconds, due))
         if due - seconds > GAP_SECONDS:
             if decoded:  # sound that starts after the picture is no damage
                 gaps.append((seconds, due))
@@ -115,7 +139,7 @@ def _decode(container: InputContainer, lacks_its_end: bool) -> Audio:
     return Audio(samples, tuple(gaps), damage)
 
 
-def _frames(container: InputContainer, errors: list[av.FFmpegError]) -> Iterator[av.AudioFrame]:
+def _frames(container: InputContainer, errors: list[av.FFmpegError]) -> Frames:
     """Every frame that decodes. The reasons why others did not are added to `errors`."""
     try:
         for packet in container.demux(container.streams.audio[0]):
@@ -127,7 +151,7 @@ def _frames(container: InputContainer, errors: list[av.FFmpegError]) -> Iterator
         errors.append(error)
 
 
-def _resampled(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+def _resampled(frames: Frames) -> Frames:
     # Files that were joined can change rate or channels midway, which one resampler refuses.
     for _, run in groupby(frames, lambda frame: (frame.sample_rate, frame.layout.name)):
         resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)

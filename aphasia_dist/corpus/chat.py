@@ -51,6 +51,9 @@ def read_chat(path: Path, name: str, problems: list[Problem]) -> Recording | Non
     turns = Counter(speaker for tier in tiers if (speaker := _speaker(tier)))
     if not any(tier.label == "@end" for tier in tiers):
         report(len(lines), "there is no @End: the file may be cut short")
+    for tier in [tier for tier in tiers if tier.label == "@begin"][1:2]:
+        report(tier.line, "a second @Begin: joined transcripts are left out, until each has a file")
+        return None
 
     participant, fields = read_headers(tiers, turns, report)
     dependents = _dependent_tiers(tiers)

@@ -10,13 +10,13 @@ from aphasia_dist.corpus.sheets import Columns, Row, Sheet
 from aphasia_dist.problems import Problem, UserError
 
 DETAIL_COLUMNS: Columns = {
-    "aq": ("WAB AQ", "WAB-R AQ", "aphasia quotient"),
+    "aq": ("WAB AQ", "WAB-R AQ", "aphasia quotient", "AQ score", "WAB AQ score"),
     "type": ("WAB type", "aphasia type", "group"),
     "age": ("age years", "age at testing"),
     "sex": ("gender",),
     "site": (),
     "visit": (),
-    "date": ("test date",),
+    "date": ("test date", "date of test", "recording date"),
     "split": (),
 }
 _FIELDS = {"type": "aphasia_type", "age": "age_years"}
@@ -67,7 +67,7 @@ def agreed_details(
     for reader, row in rows:
         for column, value in reader.read(row).items():
             earlier, line = first.setdefault(column, (value, row.line))
-            if column in disputed or str(value).casefold() == str(earlier).casefold():
+            if column in disputed or _is_same(value, earlier):
                 continue
             if column == "split":
                 where = f"{reader.sheet.path}:{row.line}"
@@ -77,6 +77,12 @@ def agreed_details(
             problems.append(reader.sheet.problem(row.line, cause))
     agreed = {column: value for column, (value, _) in first.items() if column not in disputed}
     return {_FIELDS.get(column, column): value for column, value in agreed.items()}
+
+
+def _is_same(one: object, other: object) -> bool:
+    if isinstance(one, str) and isinstance(other, str):
+        return values.match_key(one) == values.match_key(other)
+    return one == other
 
 
 def two_splits(person: str, one: str, other: str) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from aphasia_dist.corpus.records import WordError
-from aphasia_dist.corpus.words import Word, read_chat_word
+from aphasia_dist.corpus.words import Word, read_chat_word, takes_no_codes
 
 MAX_CHARACTERS = 50_000
 MAX_NESTING = 20
+MAX_CODES = 20  # on one word or group
 MAX_REPEATED_CHARACTERS = 2_000  # that the `[x N]` codes of one utterance may add
 
 _TOKEN = re.compile(
@@ -56,6 +57,7 @@ class _Parser:
         self.tier = MainTier()
         self.open_groups: list[tuple[int, int]] = []
         self.scope: tuple[int, int] | None = None
+        self.quotation: tuple[int, int] | None = None
         self.codes: list[str] = []
         self.repeated_characters = 0
 
@@ -65,8 +67,10 @@ class _Parser:
             if kind == "bullet":
                 self._add_bullet(token[kind].strip())
             elif kind == "code":
-                self._add_code(token[kind].strip())
+                self._add_code(token[kind].strip().lower())
             else:
+                if self.scope and takes_no_codes(token[0]):
+                    continue
                 if self.codes:
                     self._apply_codes()
                 (self._add_word if kind == "word" else self._add_mark)(token[0])
@@ -80,6 +84,10 @@ class _Parser:
             raise MalformedTier("a time has lost its bullet characters")
         word = self.read_word(token)
         self.scope = len(self.tier.said), len(self.tier.meant)
+        if token.startswith("“"):
+            self.quotation = self.scope
+        if token.endswith("”"):  # a code after it is on the whole quotation
+            self.scope, self.quotation = self.quotation or self.scope, None
         self.tier.said += word.said
         self.tier.meant += word.meant
         self.tier.has_unintelligible |= word.is_unintelligible
@@ -111,6 +119,10 @@ class _Parser:
         ):
             if self.scope is None:
                 raise MalformedTier("a code in brackets follows no word")
+            if len(self.codes) == MAX_CODES:
+                raise MalformedTier(f"a word has over the limit of {MAX_CODES} codes")
+            self.codes.append(code)
+        elif code.startswith("= ") and self.scope and len(self.codes) < MAX_CODES:
             self.codes.append(code)
         elif code.startswith("/"):
             raise MalformedTier("a retracing code is not [/], [//], [///], [/-] or [/?]")
@@ -122,11 +134,13 @@ class _Parser:
         first_said, first_meant = self.scope
         tier, target = self.tier, None
         for code in self.codes:
-            if code.startswith(":"):
-                tokens = code.lstrip(":").split()
+            if code.startswith((":", "=")):
+                tokens = code.lstrip(":=").split()
                 words = [word for token in tokens for word in self.read_word(token).meant]
-                tier.meant[first_meant:] = words
-                target = " ".join(words) or None
+                # `[= text]` gives a wrong real word's target, which does not replace it in counts.
+                if code.startswith(":"):
+                    tier.meant[first_meant:], target = words, None
+                target = target or " ".join(words) or None
             elif code.startswith("x"):
                 self._repeat(code, tier.said[first_said:])
         if not _LEFT_OUT_OF_TARGET.isdisjoint(self.codes):

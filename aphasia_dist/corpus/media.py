@@ -9,6 +9,7 @@ from aphasia_dist.corpus.folders import files_under
 from aphasia_dist.corpus.media_files import (
     MEDIA_SUFFIXES,
     AmbiguousMedia,
+    Folders,
     MediaIndex,
     media_in,
     media_stem,
@@ -56,6 +57,7 @@ class _Finder:
             f for root in roots for f in files_under(root, MEDIA_SUFFIXES, reported)
         )
         self._folders: dict[Path, MediaIndex] = {}
+        self._disk = Folders()
 
     def find(self, recording: Recording) -> Path | None:
         written = written_path(recording.media_name or "")
@@ -75,7 +77,7 @@ class _Finder:
 
     def _search(self, stem: str, folder: Path, in_tree: bool) -> Path | None:
         if folder not in self._folders:
-            self._folders[folder] = MediaIndex(media_in(folder))
+            self._folders[folder] = MediaIndex(media_in(self._disk.on_disk(folder)))
         beside = self._folders[folder].find(stem, folder)
         if not in_tree or (beside and not self._media_folder):
             return beside

@@ -4,13 +4,19 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from aphasia_dist.corpus.values import folded
 
+VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".wmv")
 # In order of choice: lossless, then compressed audio, then video.
-MEDIA_SUFFIXES = (".wav", ".flac", ".opus", ".ogg", ".m4a", ".mp3", ".mp4", ".mov")
+MEDIA_SUFFIXES = (
+    *(".wav", ".flac", ".aif", ".aiff", ".sph"),
+    *(".opus", ".ogg", ".m4a", ".mp3", ".aac", ".wma"),
+    *VIDEO_SUFFIXES,
+)
 
 
 def media_stem(name: str) -> str:
@@ -73,6 +79,29 @@ class MediaIndex:
 
 def _key(stem: str) -> str:
     return folded(stem).replace(",", "_")  # `@Media` cannot hold a comma
+
+
+class Folders:
+    """Finds a folder that is written in another letter case, or with its accents composed."""
+
+    def __init__(self) -> None:
+        self._inside = cache(self._list)
+
+    def on_disk(self, folder: Path) -> Path:
+        """`folder` as it is written, where no folder or several could be meant."""
+        found = Path()
+        for name in folder.parts:
+            alike = self._inside(found).get(folded(name), [])
+            found /= alike[0] if len(alike) == 1 else name
+        return found
+
+    @staticmethod
+    def _list(folder: Path) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        with suppress(OSError):
+            for name in os.listdir(folder):
+                names[folded(name)].append(name)
+        return names
 
 
 def media_in(folder: Path) -> list[Path]:

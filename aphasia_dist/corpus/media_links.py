@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-VIDEO_SUFFIXES = (".mp4", ".mov")
+from aphasia_dist.corpus.media_files import VIDEO_SUFFIXES
 
 
 def bullet(start_seconds: float, end_seconds: float) -> str:

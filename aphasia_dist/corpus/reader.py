@@ -5,7 +5,7 @@ from pathlib import Path
 
 from aphasia_dist.corpus.bare import bare_recording
 from aphasia_dist.corpus.chat import read_chat
-from aphasia_dist.corpus.folders import files_under
+from aphasia_dist.corpus.folders import files_under, without_side_files
 from aphasia_dist.corpus.media import with_media
 from aphasia_dist.corpus.media_files import MEDIA_SUFFIXES
 from aphasia_dist.corpus.names import names_by_folder, unique_names, with_unique_ids
@@ -13,6 +13,7 @@ from aphasia_dist.corpus.people import with_namesakes_apart
 from aphasia_dist.corpus.records import CHAT_SUFFIX, Corpus, Recording
 from aphasia_dist.corpus.selection import select
 from aphasia_dist.corpus.speakers import with_speakers
+from aphasia_dist.corpus.spellings import with_usual_spellings
 from aphasia_dist.corpus.splits import with_splits
 from aphasia_dist.corpus.table import read_table
 from aphasia_dist.problems import Problem, UserError
@@ -37,6 +38,7 @@ def read_corpus(settings: CorpusSettings, *, takes_bare: bool = False) -> Corpus
         recordings = with_namesakes_apart(with_unique_ids(recordings))
         if settings.speakers:
             recordings = with_speakers(recordings, settings.speakers, problems)
+        recordings = with_usual_spellings(recordings)
         recordings = with_splits(recordings, settings.splits, problems)
         # Before selection, so that a file is never given to someone because its owner is left out.
         folders = [path for path in settings.corpus if path.is_dir()]
@@ -71,7 +73,7 @@ def _check_paths(settings: CorpusSettings) -> None:
 def _list_files(corpora: Sequence[Path], takes_bare: bool, problems: list[Problem]) -> list[Path]:
     """Each transcript and table once, in an order that does not depend on that of `corpora`."""
     files: dict[Path, Path] = {}
-    for corpus in corpora:
+    for corpus in without_side_files(corpora):
         if corpus.is_dir():
             found = list(files_under(corpus, [CHAT_SUFFIX], problems))
             if not found and takes_bare:

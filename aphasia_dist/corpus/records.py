@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from aphasia_dist.corpus.values import match_key
 from aphasia_dist.problems import Problem
 
 CHAT_SUFFIX = ".cha"
@@ -81,7 +82,7 @@ class Recording:
 
     @property
     def is_control(self) -> bool:
-        return (self.aphasia_type or "").casefold() in ("control", "controls")
+        return match_key(self.aphasia_type or "") in ("control", "controls")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from statistics import median_low
 
 from aphasia_dist.corpus.grids import GridRow, delimited_grids
 from aphasia_dist.corpus.values import folded, match_key
@@ -138,13 +139,19 @@ def _named_rows(
     rows: Iterable[GridRow],
     problems: list[Problem],
 ) -> Iterator[Row]:
-    width = len(header.cells or [])
+    filled = []
     for line, cells in rows:
         if cells is None:
             cause = "a quotation mark is unpaired, or a cell is too long; the row is left out"
             problems.append(sheet.problem(line, cause))
-        elif any(cells[width:]):
-            cause = "more cells than the header has (is a separator unquoted?); the row is left out"
-            problems.append(sheet.problem(line, cause))
         elif any(cells) and cells != header.cells:
-            yield Row(line, tuple(map(sys.intern, cells)), places)
+            filled.append(Row(line, tuple(map(sys.intern, cells)), places))
+    width = len(header.cells or [])
+    # Empty cells past the header are harmless only if most rows have them. Else cells are shifted.
+    widest = max(width, median_low(len(row.cells) for row in filled) if filled else 0)
+    for row in filled:
+        if any(row.cells[width:]) or len(row.cells) > widest:
+            cause = "more cells than the header has (is a separator unquoted?); the row is left out"
+            problems.append(sheet.problem(row.line, cause))
+        else:
+            yield row

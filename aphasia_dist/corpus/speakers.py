@@ -6,16 +6,26 @@ from dataclasses import replace
 from pathlib import Path
 
 from aphasia_dist.corpus.details import DETAIL_COLUMNS, DetailReader, agreed_details
-from aphasia_dist.corpus.media_files import media_stem, written_path
-from aphasia_dist.corpus.people import grouped, person_and_visit
-from aphasia_dist.corpus.records import CHAT_SUFFIX, Recording
+from aphasia_dist.corpus.directory import Directory, in_folder
+from aphasia_dist.corpus.people import grouped
+from aphasia_dist.corpus.records import Recording
 from aphasia_dist.corpus.sheets import Columns, Row, read_sheets
 from aphasia_dist.corpus.values import folded, match_key
 from aphasia_dist.corpus.visits import visit_key, visit_keys
 from aphasia_dist.problems import Problem, UserError
 
 PERSON_COLUMN: Columns = {
-    "person": ("speaker", "participant id", "participant", "speaker id", "person id")
+    "person": (
+        "speaker",
+        "participant id",
+        "participant",
+        "speaker id",
+        "person id",
+        "subject",
+        "subject id",
+        "patient",
+        "patient id",
+    )
 }
 COLUMNS: Columns = {"recording": ("file", "filename", "audio"), **PERSON_COLUMN, **DETAIL_COLUMNS}
 VISIT_SHEETS = {"time1": True, "repeats": False}  # whether the sheet is of first visits
@@ -31,13 +41,13 @@ def with_speakers(
     Rows of other people are passed over: one workbook covers all of AphasiaBank.
     """
     entries = _read_entries(path, problems)
-    directory = _Directory(recordings)
+    matcher = _Matcher(recordings)
     by_recording: dict[str, list[Entry]] = defaultdict(list)
     by_person: dict[str, list[Entry]] = defaultdict(list)
     strangers: list[Entry] = []
     for reader, row in entries:
         try:
-            matches, names_recording = directory.look_up(reader, row)
+            matches, names_recording = matcher.look_up(reader, row)
         except _Unclear as error:
             problems.append(reader.sheet.problem(row.line, f"{error}; the row is not used"))
             continue
@@ -102,43 +112,32 @@ class _Unclear(Exception):
     """A row does not say whom it is about."""
 
 
-class _Directory:
-    """Recordings by every name that a row may call them."""
-
+class _Matcher:
     def __init__(self, recordings: Sequence[Recording]) -> None:
         self._visits = visit_keys(recordings)
-        # In order of choice. File names are for namesakes, whose own names include a folder.
-        self._names = grouped(recordings, lambda each: folded(each.name))
-        self._people = grouped(recordings, lambda each: folded(each.person))
-        self._files = grouped(recordings, lambda each: folded(_file_stem(each)))
-        self._file_people = grouped(
-            (each for each in recordings if each.is_chat),
-            lambda each: folded(person_and_visit(each.source.stem)[0]),
-        )
+        self._directory = Directory(recordings)
 
     def look_up(self, reader: DetailReader, row: Row) -> tuple[list[Recording], bool]:
         """The recordings that a row describes, and whether it names one rather than a person."""
+        directory, person = self._directory, row["person"]
         if row["recording"]:
-            name = folded(written_path(row["recording"]).name).removesuffix(CHAT_SUFFIX)
-            name = media_stem(name)
-            return self._one_person(self._names.get(name) or self._files.get(name), row), True
-        name = folded(row["person"])
-        if not name:
+            return self._one_person(directory.recordings_of(row["recording"]), row), True
+        if not person:
             raise _Unclear("no person or recording is named")
-        if name not in self._people and (named := self._names.get(name) or self._files.get(name)):
+        if not directory.is_person(person) and (named := directory.recordings_of(person)):
             return self._one_person(named, row), True
-        visits = self._one_person(self._people.get(name) or self._file_people.get(name), row)
+        visits = self._one_person(directory.visits_of(person), row)
         return [each for each in visits if self._is_that_visit(each, reader, row)], False
 
-    def _one_person(self, matches: list[Recording] | None, row: Row) -> list[Recording]:
-        matches = matches or []
+    def _one_person(self, matches: list[Recording], row: Row) -> list[Recording]:
         for column in ("person", "site"):
             if len({each.person for each in matches}) > 1 and row[column]:
                 wanted = folded(row[column])
                 fitting = [
                     each for each in matches if folded(getattr(each, column) or "") == wanted
                 ]
-                matches = fitting or matches
+                # A bare recording has no header, so only its folder tells its site.
+                matches = fitting or in_folder(matches, row[column]) or matches
         if len({each.person for each in matches}) > 1:
             names = " and ".join(f"'{each.name}'" for each in matches[:2])
             raise _Unclear(f"the name fits several people, as in {names} (add a site column)")
@@ -150,9 +149,3 @@ class _Directory:
             return visit_key(row["visit"]) in keys
         sheet = match_key(reader.sheet.name or "")
         return sheet not in VISIT_SHEETS or VISIT_SHEETS[sheet] == ("1" in keys)
-
-
-def _file_stem(recording: Recording) -> str:
-    if recording.is_chat:
-        return recording.source.stem
-    return media_stem(written_path(recording.media_name or "").name)

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from aphasia_dist.corpus.details import two_splits
+from aphasia_dist.corpus.directory import Directory
 from aphasia_dist.corpus.records import Recording
 from aphasia_dist.corpus.sheets import read_sheets
 from aphasia_dist.corpus.speakers import PERSON_COLUMN
-from aphasia_dist.corpus.values import BadValue, folded, parse_split
+from aphasia_dist.corpus.values import BadValue, parse_split
 from aphasia_dist.problems import Problem, UserError
 
 Assignment = tuple[str, str, str]  # person, split, and where that is written
@@ -46,16 +47,18 @@ def _one_split_each(assignments: Iterable[Assignment]) -> dict[str, str]:
 def _read_splits(
     path: Path, recordings: Sequence[Recording], problems: list[Problem]
 ) -> Iterator[Assignment]:
-    # Published splits often list recordings, so a recording's name stands for its person.
-    people = {folded(each.name): each.person for each in recordings}
-    people |= {folded(each.person): each.person for each in recordings}
-    people |= {each.person: each.person for each in recordings}
-    columns = {"person": (*PERSON_COLUMN["person"], "recording"), "split": ()}
+    directory = Directory(recordings)
+    columns = {"person": (*PERSON_COLUMN["person"], "recording", "file"), "split": ()}
     for sheet in read_sheets(path, columns, (["person"], ["split"]), problems):
         for row in sheet.rows:
-            person = people.get(row["person"]) or people.get(folded(row["person"]))
+            # Published splits often list recordings, so a recording's name stands for its person.
+            found = directory.visits_of(row["person"]) or directory.recordings_of(row["person"])
+            people = {each.person for each in found}
             try:
-                if person and (split := parse_split(row["split"])):
-                    yield person, split, f"{path}:{row.line}"
+                if len(people) > 1:
+                    names = " and ".join(f"'{name}'" for name in sorted(people)[:2])
+                    raise BadValue(f"the name fits several people, such as {names}")
+                if people and (split := parse_split(row["split"])):
+                    yield people.pop(), split, f"{path}:{row.line}"
             except BadValue as error:
                 problems.append(sheet.problem(row.line, f"{error}, and is not used"))

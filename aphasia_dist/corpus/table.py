@@ -9,18 +9,19 @@ from aphasia_dist.corpus.media_files import media_stem, written_path
 from aphasia_dist.corpus.names import names_by_folder, utterance_id
 from aphasia_dist.corpus.records import Recording, Utterance
 from aphasia_dist.corpus.sheets import Columns, Row, read_sheets
+from aphasia_dist.corpus.spellings import usual_spellings
 from aphasia_dist.corpus.tasks import task_name
-from aphasia_dist.corpus.values import BadValue, decimal_mark, is_missing, parse_number
+from aphasia_dist.corpus.times import TIME_COLUMNS, is_timed, mark_of, span_of
+from aphasia_dist.corpus.values import BadValue, folded
 from aphasia_dist.corpus.words import UNINTELLIGIBLE, plain_words
 from aphasia_dist.problems import Problem
 
 COLUMNS: Columns = {
-    "audio": ("audio file", "audio path", "media", "file", "path"),
+    "audio": ("audio file", "audio path", "media", "file", "path", "filename", "audio filepath"),
     "text": ("transcript", "transcription"),
     "speaker": ("speaker id", "person", "participant", "participant id"),
     "id": ("utterance id",),
-    "start": ("start time", "start seconds"),
-    "end": ("end time", "end seconds"),
+    **TIME_COLUMNS,
     "task": (),
     **DETAIL_COLUMNS,
 }
@@ -45,9 +46,7 @@ class TableRecording:
     def named(self, name: str, problems: list[Problem]) -> Recording | None:
         """The recording, without its media, or None if none of its rows can be used."""
         utterances: dict[str, Utterance] = {}
-        has_times = not all(
-            is_missing(row["start"]) and is_missing(row["end"]) for row in self.rows
-        )
+        has_times = any(map(is_timed, self.rows))
         for position, row in enumerate(self.rows, start=1):
             id = row["id"] or utterance_id(name, position)
             try:
@@ -71,14 +70,9 @@ class TableRecording:
         )
 
     def _utterance(self, row: Row, id: str, has_times: bool) -> Utterance:
-        start = parse_number(row["start"], "the start in seconds", self.decimal_mark) or 0.0
-        end = parse_number(row["end"], "the end in seconds", self.decimal_mark)
-        if start < 0:
-            raise BadValue("the start is negative")
-        if end is not None and end < start:
-            raise BadValue("the end is before the start")
+        start, end = span_of(row, self.decimal_mark)
         # Beside timed utterances of the same file, no times cannot mean the whole file.
-        is_untimed = has_times and end is None and is_missing(row["start"])
+        is_untimed = has_times and not is_timed(row)
         words = plain_words(row["text"])
         text = " ".join(word for word in words if word not in UNINTELLIGIBLE)
         return Utterance(
@@ -99,16 +93,15 @@ def read_table(path: Path, problems: list[Problem]) -> list[TableRecording]:
     recordings = []
     for sheet in read_sheets(path, COLUMNS, REQUIRED, problems):
         files = {audio: written_path(audio) for audio in {row["audio"] for row in sheet.rows}}
+        people = usual_spellings((row["speaker"] for row in sheet.rows), folded)
         groups: dict[tuple[Path, str], list[Row]] = {}
         for row in sheet.rows:
             if empty := [column for column in ("audio", "speaker") if not row[column]]:
                 problems.append(sheet.problem(row.line, f"no {empty[0]}; the row is left out"))
             else:
-                groups.setdefault((files[row["audio"]], row["speaker"]), []).append(row)
+                groups.setdefault((files[row["audio"]], people[row["speaker"]]), []).append(row)
         reader = DetailReader(sheet, problems)
-        mark = decimal_mark(
-            {row[column] for row in sheet.rows for column in ("start", "end", "aq")}
-        )
+        mark = mark_of(sheet)
         speakers = Counter(audio for audio, _ in groups)
         recordings += [
             TableRecording(reader, mark, audio, speaker, speakers[audio] > 1, rows)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 Report = Callable[[int | None, str], None]  # takes a line and a cause
 
-_INDENTED_MAIN_TIER = re.compile(r"\s+\*\w+:\s")
+_INDENTED_TIER = re.compile(r"\s+(?:(?:\*\w+|%[a-z]{3,}|@[A-Z]\w*):\s|@End\s*$)")
 
 
 class Tier(NamedTuple):
@@ -31,7 +31,7 @@ def _group_continuations(lines: Sequence[str]) -> list[tuple[int, list[str]]]:
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
-        if groups and line[0].isspace() and not _INDENTED_MAIN_TIER.match(line):
+        if groups and line[0].isspace() and not _INDENTED_TIER.match(line):
             groups[-1][1].append(line.strip())
         else:
             groups.append((number, [line.strip()]))

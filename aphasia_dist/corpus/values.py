@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-MISSING = frozenset({"", "u", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", ".", "?"})
+MISSING = frozenset({"", "u", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", *"-–—.?"})
 MAX_AGE_YEARS = 125
 
 _SEXES = {"f": "female", "woman": "female", "m": "male", "man": "male"}
+_SEXES |= {sex: sex for sex in _SEXES.values()}
 _SPLITS = {
     "train": ("train", "training"),
     "validation": ("validation", "valid", "val", "dev", "development"),
@@ -21,6 +22,7 @@ _NUMBER = {
     for point, group in (".,", ",.")
 }
 _MAX_NUMBER_CHARACTERS = 40
+_CLOCK = re.compile(r"(?:(\d{1,2}):)?(\d{1,3}):([0-5]\d(?:[.,]\d{1,9})?)")
 
 
 class BadValue(Exception):
@@ -28,8 +30,15 @@ class BadValue(Exception):
 
 
 def match_key(name: str) -> str:
-    """What is left of a name to compare, without its letter case, spaces, `_` and `-`."""
-    return re.sub(r"[\s_-]+", "", folded(name))
+    """What is left of a name to compare, without its case, spaces, `_`, `-` and final period."""
+    return re.sub(r"[\s_-]+", "", folded(unicodedata.normalize("NFKC", name))).removesuffix(".")
+
+
+def id_key(name: str) -> str:
+    """What tells ids apart. A spreadsheet saves 007 as 7, and some programs as 7.0."""
+    plain = " ".join(folded(name).split())
+    number = re.fullmatch(r"(\d+)([.,]0+)?", plain)
+    return number[1].lstrip("0") or "0" if number else plain
 
 
 def folded(name: str) -> str:
@@ -67,6 +76,14 @@ def parse_number(value: str, what: str, mark: str | None = None) -> float | None
     return readings[mark or "."]
 
 
+def parse_seconds(value: str, what: str, mark: str | None = None) -> float | None:
+    """A number, or a time as a player shows it: `1:02.5` or `0:01:02.5`."""
+    if clock := _CLOCK.fullmatch(value):
+        hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+        return round(3600 * hours + 60 * minutes + seconds, 9)
+    return parse_number(value, f"{what} in seconds", mark)
+
+
 def parse_aq(value: str) -> float | None:
     return _parse_bounded(value, "the AQ", 100)
 
@@ -80,14 +97,14 @@ def parse_label(value: str) -> str | None:
 
 
 def parse_sex(value: str) -> str | None:
-    return parse_label(_SEXES.get(value.lower(), value.lower()))
+    return parse_label(_SEXES.get(match_key(value), value.lower()))
 
 
 def parse_split(value: str) -> str | None:
     if is_missing(value):
         return None
     for split, spellings in _SPLITS.items():
-        if value.lower() in spellings:
+        if match_key(value) in spellings:
             return split
     raise BadValue(f"the split{shown(value)} is not train, validation or test")
 

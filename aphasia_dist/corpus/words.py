@@ -8,11 +8,16 @@ from typing import NamedTuple
 UNINTELLIGIBLE = frozenset({"xxx", "yyy", "www"})
 UNKNOWN_TARGET = "x@n"
 
-# Events, the other speaker's words, omitted words, linkers and terminators, and pauses.
-_NOT_SPOKEN = re.compile(r"&[=*{}]|0(?!\d)|\+|\([\d:]*\.[\d.]*\)$")
+# Events, the other speaker's words, omitted words, linkers and terminators.
+_NOT_SPOKEN = re.compile(r"&[=*{}]|0+(?![.,:]?\d)|\+")
+_PAUSE = re.compile(r"\([\d:]*[.,…][\d.]*\)\W*$")
+# Quotation marks, and marks of overlap and voice, may stand before any of those.
+_OPENING_MARKS = re.compile(r"(?:[⌈⌉⌊⌋]\d?|[^\w&+(↫@$'’])*")
+_OLDER_UNINTELLIGIBLE = ("xx", "yy")
 # Marks of overlap, stress, yawning and laughter that Unicode takes for letters or digits.
 _LETTER_LIKE_MARKS = re.compile(r"[⌈⌉⌊⌋]\d?|[ˈˌΫἩ]")
 _WORD_BREAKS = re.compile(r"[+_,]")
+_NUMBER = re.compile(r"\d+(?:[.,:]\d+)+")  # not CHAT, but 3.5 must not become 35
 _COMPOUND_JOINTS = re.compile(r"(?<=[^\W_])[+_](?=[^\W_])")
 _FORM_MARKER = re.compile(r"[@$].*")
 _UNSPOKEN_LETTERS = re.compile(r"\([^()]*\)")
@@ -29,8 +34,11 @@ class Word(NamedTuple):
 
 @lru_cache(maxsize=2**16)
 def read_chat_word(token: str) -> Word:
-    if _NOT_SPOKEN.match(token):
+    token = _OPENING_MARKS.sub("", token, count=1)
+    if _NOT_SPOKEN.match(token) or _PAUSE.match(token):
         return Word()
+    if _NUMBER.fullmatch(token):
+        return Word((token,), (token,))
     if token == UNKNOWN_TARGET:
         return Word(said=("x",))
     form = _FORM_MARKER.sub("", token)
@@ -39,7 +47,7 @@ def read_chat_word(token: str) -> Word:
     stutters = _spell("_".join(_REPEATED_SEGMENT.findall(form)).replace("-", "_"))
     form = _REPEATED_SEGMENT.sub("", form)
     meant = _spell(form)
-    if UNINTELLIGIBLE.intersection(meant):
+    if UNINTELLIGIBLE.intersection(meant) or form in _OLDER_UNINTELLIGIBLE:
         return Word(is_unintelligible=True)
     return Word(stutters + _spell(_UNSPOKEN_LETTERS.sub("", form)), meant)
 
@@ -50,6 +58,11 @@ def read_counted_word(token: str) -> Word:
     if token == UNKNOWN_TARGET:
         return Word(meant=(token,))
     return read_chat_word(_COMPOUND_JOINTS.sub("-", token))
+
+
+def takes_no_codes(token: str) -> bool:
+    """A code after a pause or a comma is on the word before that."""
+    return token in (",", ";", "‡", "„") or bool(_PAUSE.match(token))
 
 
 def plain_words(text: str) -> list[str]:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from aphasia_dist.corpus.folders import without_side_files
 from aphasia_dist.corpus.media_files import MEDIA_SUFFIXES
 from aphasia_dist.corpus.people import grouped
 from aphasia_dist.corpus.reader import read_corpus
 from aphasia_dist.corpus.records import CHAT_SUFFIX, Corpus, Recording, Utterance
 from aphasia_dist.corpus.speakers import with_speakers
+from aphasia_dist.corpus.spellings import with_usual_spellings
 from aphasia_dist.corpus.splits import with_splits
 from aphasia_dist.discourse.clips import with_turns
 from aphasia_dist.discourse.text_tables import read_text_table
@@ -26,7 +28,7 @@ def read_transcripts(settings: MeasuresSettings) -> Corpus:
     for path in filter(None, (*settings.corpus, settings.speakers, settings.splits)):
         if not path.exists():
             raise UserError(f"{path} does not exist")
-    for path in {path.resolve(): path for path in settings.corpus}.values():
+    for path in {path.resolve(): path for path in without_side_files(settings.corpus)}.values():
         is_table = path.is_file() and path.suffix.lower() not in (CHAT_SUFFIX, *MEDIA_SUFFIXES)
         if is_table and (found := read_text_table(path, problems)) is not None:
             texts += found
@@ -42,7 +44,7 @@ def read_transcripts(settings: MeasuresSettings) -> Corpus:
     if recordings:
         if settings.speakers:
             recordings = with_speakers(recordings, settings.speakers, problems)
-        recordings = with_splits(recordings, settings.splits, problems)
+        recordings = with_splits(with_usual_spellings(recordings), settings.splits, problems)
     return Corpus(
         recordings=tuple(sorted(recordings, key=lambda each: (each.name, each.recognizer or ""))),
         problems=(*corpus.problems, *problems),

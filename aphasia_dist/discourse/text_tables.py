@@ -12,7 +12,8 @@ from aphasia_dist.corpus.media_files import media_stem
 from aphasia_dist.corpus.people import person_and_visit
 from aphasia_dist.corpus.records import Recording
 from aphasia_dist.corpus.sheets import Columns, Row, Sheet, read_sheets
-from aphasia_dist.corpus.values import decimal_mark, folded
+from aphasia_dist.corpus.times import mark_of
+from aphasia_dist.corpus.values import folded
 from aphasia_dist.problems import Problem
 
 COLUMNS: Columns = {
@@ -48,7 +49,7 @@ def _recordings(sheet: Sheet, problems: list[Problem]) -> Iterator[Recording]:
             name, model, speaker = (spellings.setdefault((i, folded(s)), s) for i, s in labels)
             groups[name, model][speaker].append(row)
     reader = DetailReader(sheet, problems)
-    mark = decimal_mark({row[column] for row in sheet.rows for column in ("start", "end", "aq")})
+    mark = mark_of(sheet)
     for (name, model), speakers in groups.items():
         first = next(iter(speakers.values()))[0]
         if first["seen_in_training"].lower() in ("true", "1"):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from aphasia_dist.corpus.sheets import Columns, read_sheets
@@ -56,6 +57,9 @@ def read_word_list(path: Path, problems: list[Problem]) -> list[Item]:
 def _entries(path: Path, problems: list[Problem]) -> Iterator[tuple[int, str, str]]:
     """Each entry's line, task and text."""
     lines = _plain_lines(path) if path.suffix.lower() in (".txt", "") else None
+    if lines and _is_title(lines):
+        number, _ = lines.pop(0)
+        problems.append(Problem(str(path), number, "this is taken for a title, and left out"))
     if lines is not None and not _has_header([cells for _, cells in lines]):
         yield from ((number, "", cell) for number, cells in lines for cell in cells)
         return
@@ -74,6 +78,14 @@ def _plain_lines(path: Path) -> list[tuple[int, list[str]]]:
     cut = (_SEPARATOR.split(line.partition("#")[0]) for line in lines)
     cells = ([cell.strip() for cell in line if cell.strip()] for line in cut)
     return [(number, own) for number, own in enumerate(cells, start=1) if own]
+
+
+def _is_title(lines: list[tuple[int, list[str]]]) -> bool:
+    """Whether the first line ends in a colon, or is several words that alone stand apart."""
+    (first, cells), *rest = lines
+    gaps = [after - before > 1 for before, after in pairwise([first, *(n for n, _ in rest[:2])])]
+    is_phrase = len(cells) == 1 and " " in cells[0] and "/" not in cells[0]
+    return cells[-1].endswith(":") or (is_phrase and gaps == [True, False])
 
 
 def _has_header(lines: list[list[str]]) -> bool:

@@ -14,6 +14,7 @@ from aphasia_dist.pronouncing.text import numbered_lines, plain_word, sentence_w
 
 START, END = "<s>", "</s>"
 MAX_NGRAMS = 1_000_000
+MAX_TITLE_LINES = 20
 DISCOUNT = 0.75
 
 History = tuple[str, ...]
@@ -43,6 +44,7 @@ def read_language_model(path: Path, tokens: Tokens = sentence_words) -> NgramMod
     if _is_arpa(lines):
         model = _from_arpa(path, lines)
     else:
+        _check_plain(path, lines)
         model = bigram_from_sentences(tokens(line) for _, line in lines)
     _check_size(path, sum(map(len, model.successors.values())))
     if not model.words:
@@ -74,6 +76,18 @@ def bigram_from_sentences(sentences: Iterable[list[str]]) -> NgramModel:
 
 def _is_arpa(lines: list[tuple[int, str]]) -> bool:
     return any(line.lower() == "\\data\\" for _, line in lines[:100])
+
+
+def _check_plain(path: Path, lines: list[tuple[int, str]]) -> None:
+    """Headers, ids and file names would become words to expect."""
+    for number, line in lines[:MAX_TITLE_LINES]:
+        cells = {cell.strip('" ') for cell in re.split(r"[,;\t|]", line.lower())}
+        is_table = "text" in cells and not cells.isdisjoint({"id", "audio", "speaker", "recording"})
+        if is_table or line.lower() in ("@utf8", "@begin"):
+            raise UserError(
+                f"{path}:{number}: this is a {'table' if is_table else 'CHAT transcript'}: "
+                "give only its sentences, one on each line"
+            )
 
 
 def _check_size(path: Path, ngrams: int) -> None:

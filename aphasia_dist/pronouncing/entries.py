@@ -11,12 +11,14 @@ from aphasia_dist.pronouncing.text import numbered_lines, plain_word
 
 Entries = list[tuple[int, str, list[str]]]  # line, word, names of units
 
+MAX_LINE_CHARACTERS = 2_000
 HEADER_LINES = 20  # among which a header row may stand
 _WORD_COLUMN = re.compile(r"(head)?words?|orthography|spelling|tokens?|syllables?|graphemes?|entry")
 _UNITS_COLUMN = re.compile(
     r"phones|phonemes|phone|pron|pronunciations?|transcriptions?|units|ipa|(x-?)?sampa|arpabet"
 )
 _DELIMITER = re.compile(r"[\t,;]")
+_EXCELS_HINT = re.compile(r'"?sep=.?"?', re.IGNORECASE)
 _VARIANT = re.compile(r"\(\d+\)$")
 _DECIMAL = re.compile(r"\d*\.\d+|\d(\.\d+)?[eE]-\d+")
 
@@ -30,8 +32,8 @@ def read_entries(path: Path) -> Entries:
     """A word and its units on each line, as in CMUdict and Kaldi. `word(2)` is a variant."""
     lines = [
         (number, line.partition(" #")[0])
-        for number, line in numbered_lines(path)
-        if not line.startswith((";;;", "#"))
+        for number, line in numbered_lines(path, MAX_LINE_CHARACTERS)
+        if not line.startswith((";;;", "#", "```")) and not _EXCELS_HINT.fullmatch(line)
     ]
     entries = []
     for number, word, names in _named_columns(lines) or _unnamed_columns(path, lines):
@@ -69,7 +71,7 @@ def _named_columns(lines: list[tuple[int, str]]) -> Entries:
 
 
 def _cells(line: str, delimiter: str, count: int) -> list[str]:
-    quoted = csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter)
+    quoted = csv.reader([line], delimiter=delimiter)
     row = line.split("\t") if delimiter == "\t" else next(quoted)
     return row + [""] * (count - len(row))
 

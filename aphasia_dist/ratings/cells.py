@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 
 from aphasia_dist.corpus.sheets import Row
-from aphasia_dist.corpus.values import BadValue, folded, is_missing, parse_number
+from aphasia_dist.corpus.values import BadValue, id_key, is_missing, parse_number
 
 
 def identity(name: str) -> str:
-    """What tells ids or raters apart. A spreadsheet saves 007 as 7, and some programs as 7.0."""
-    plain = " ".join(folded(unguarded(name)).split())
-    number = re.fullmatch(r"(\d+)([.,]0+)?", plain)
-    return number[1].lstrip("0") or "0" if number else plain
+    """What tells ids or raters apart."""
+    return id_key(unguarded(name))
 
 
 def natural(name: str) -> list[tuple[int, str]]:

@@ -17,7 +17,7 @@ from aphasia_dist.ratings.scale import DIMENSIONS, MEAN_COLUMN
 from aphasia_dist.text_files import UnreadableFile
 
 MAX_MEGABYTES = 32
-SUFFIXES = (".csv", ".tsv", ".xls", ".ods", ".numbers", *WORKBOOK_SUFFIXES)
+SUFFIXES = (".csv", ".tsv", ".txt", ".xls", ".ods", ".numbers", *WORKBOOK_SUFFIXES)
 LABELS: Columns = {
     "id": ("item id", "item", "utterance id"),
     "rater": ("rater id", "rater name", "judge", "annotator", "listener", "coder"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from aphasia_dist.corpus.folders import without_side_files
 from aphasia_dist.corpus.names import names_by_folder, unique_names
 from aphasia_dist.corpus.records import Recording, Utterance
 from aphasia_dist.corpus.sheets import Columns, Row, Sheet, read_sheets
@@ -45,7 +46,7 @@ def read_hypotheses(
     paths: Sequence[Path], recordings: Sequence[Recording], problems: list[Problem]
 ) -> list[Hypotheses]:
     """Tables may share a model, or hold several. One that names none is named after its file."""
-    paths = list({path.resolve(): path for path in paths}.values())
+    paths = list({path.resolve(): path for path in without_side_files(paths)}.values())
     file_names = unique_names([names_by_folder(path.parent, path.stem) for path in paths])
     reader = _Reader(recordings, problems)
     for path, file_name in zip(paths, file_names, strict=True):
