@@ -4,8 +4,10 @@ PIP_INSTALL := $(BIN)/uv pip install --quiet --system-certs \
 	--python $(BIN)/python --constraint constraints.txt
 # The tests import a small part of their libraries, so Python compiles just that, once.
 unexport PYTHONDONTWRITEBYTECODE
+VARIANT ?= cuda
+IMAGE ?= aphasia-$(VARIANT).sif
 
-.PHONY: install kaldi demo test test-slow lint cluster
+.PHONY: install kaldi demo test test-slow lint cluster image bench check-gpu
 
 install: .venv/installed
 
@@ -30,6 +32,17 @@ lint: .venv/installed-dev
 
 cluster: install
 	$(BIN)/python cluster/local.py
+
+image: $(BIN)/uv
+	rm -f dist/*.whl
+	$(BIN)/uv build --quiet --system-certs --python $(BIN)/python
+	apptainer build --build-arg VARIANT=$(VARIANT) $(IMAGE_OPTIONS) $(IMAGE) containers/aphasia.def
+
+bench: install
+	$(BIN)/python benchmarks/commands.py $(BENCH_OPTIONS)
+
+check-gpu: install
+	$(BIN)/python benchmarks/gpu.py
 
 $(BIN)/uv: .python-version
 	$(PYTHON) -m venv --clear .venv

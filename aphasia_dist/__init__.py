@@ -1,12 +1,13 @@
 """Severity estimation and speech recognition for recordings of people with aphasia."""
 
+import os
 from importlib import import_module
 from typing import Any
 
 from aphasia_dist.environment import keep_libraries_quiet
 from aphasia_dist.problems import UserError
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "ProblemsWarning",
     "UserError",
@@ -24,6 +25,10 @@ __all__ = [
     "transcribe",
 ]
 
+# Ray's processes are given a home that ends with them. Keys and models belong in the user's.
+USER_HOME_VARIABLE = "APHASIA_USER_HOME"
+if USER_HOME_VARIABLE in os.environ:
+    os.environ["HOME"] = os.environ[USER_HOME_VARIABLE]
 keep_libraries_quiet()
 
 

@@ -10,6 +10,7 @@ from aphasia_dist import __version__
 from aphasia_dist.cli.commands import COMMANDS, TUNE_HELP
 from aphasia_dist.problems import UserError, nearest
 from aphasia_dist.settings.config_file import DEFAULT_CONFIG, TUNE, read_config
+from aphasia_dist.settings.needs import NeedsSettings, with_needs_of_file
 from aphasia_dist.settings.schema import Field, Settings
 
 
@@ -18,27 +19,45 @@ def parse(arguments: Sequence[str]) -> tuple[str, Settings]:
     command, rest = _command(arguments)
     settings_class = COMMANDS[command]
     given, config = read_flags(command, settings_class.__doc__, settings_class.fields(), rest)
-    from_file = read_config(config, command, COMMANDS) if config else {}
-    return command, settings_class.from_values(from_file | given)
+    values = (read_config(config, command, COMMANDS) if config else {}) | given
+    if config and issubclass(settings_class, NeedsSettings):
+        values = with_needs_of_file(values, config, COMMANDS)
+    return command, settings_class.from_values(values)
 
 
 def read_flags(
     command: str, description: str | None, fields: Sequence[Field], arguments: Sequence[str]
 ) -> tuple[dict[str, Any], Path | None]:
     """The values given for `fields`, unchecked, and the settings file if there is one."""
+    parsed, unknown = flag_parser(command, description, fields).parse_known_intermixed_args(
+        arguments
+    )
+    if unknown:
+        raise unknown_argument(unknown[0], fields)
+    return given_values(parsed)
+
+
+def flag_parser(
+    command: str, description: str | None, fields: Sequence[Field]
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         f"aphasia {command}", description=description, allow_abbrev=False
     )
     parser.add_argument("--config", type=Path, help=f"settings file (default: {DEFAULT_CONFIG})")
     for field in fields:
         _add_argument(parser, field)
-    parsed, unknown = parser.parse_known_intermixed_args(arguments)
-    if unknown:
-        typed = unknown[0].partition("=")[0]
-        flags = ["--config", *(field.flag for field in fields if not field.positional)]
-        if not typed.startswith("-"):
-            raise UserError(f"one argument too many: '{unknown[0]}'")
-        raise UserError(f"unknown flag {typed}: did you mean {nearest(typed, flags)}?")
+    return parser
+
+
+def unknown_argument(argument: str, fields: Sequence[Field]) -> UserError:
+    typed = argument.partition("=")[0]
+    if not typed.startswith("-"):
+        return UserError(f"one argument too many: '{argument}'")
+    flags = ["--config", *(field.flag for field in fields if not field.positional)]
+    return UserError(f"unknown flag {typed}: did you mean {nearest(typed, flags)}?")
+
+
+def given_values(parsed: argparse.Namespace) -> tuple[dict[str, Any], Path | None]:
     given = {name: value for name, value in vars(parsed).items() if value not in (None, [])}
     return given, given.pop("config", DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
 

@@ -12,10 +12,14 @@ from aphasia_dist.settings.models import (
     ModelsPromoteSettings,
     ModelsPullSettings,
 )
+from aphasia_dist.settings.needs import DoctorSettings, PrefetchSettings
 from aphasia_dist.settings.ratings import RatingsCollectSettings, RatingsSheetsSettings
 from aphasia_dist.settings.recognizer import TrainRecognizerSettings
 from aphasia_dist.settings.schema import Settings
 from aphasia_dist.settings.severity import AssessSettings, TrainSeveritySettings
+from aphasia_dist.settings.submit import SubmitSettings
+
+SUBMIT = "submit"  # which wraps another command, so that `cli.submit` reads its flags
 
 # `aphasia train-severity` runs `train_severity` in `aphasia_dist.workflows.train_severity`,
 # and `aphasia ratings sheets` runs `ratings_sheets` likewise. Those of `models` share one module.
@@ -36,6 +40,9 @@ COMMANDS: dict[str, type[Settings]] = {
     "models promote": ModelsPromoteSettings,
     "models pull": ModelsPullSettings,
     "models log": ModelsLogSettings,
+    "prefetch": PrefetchSettings,
+    "doctor": DoctorSettings,
+    SUBMIT: SubmitSettings,
 }
 # `aphasia tune COMMAND` takes that command's flags too, so `cli.tune` reads them itself.
 TUNE_HELP = "Search for a command's best settings, on one machine or a cluster."

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from aphasia_dist.cli.arguments import parse
+from aphasia_dist.cli.commands import SUBMIT
 from aphasia_dist.problems import UserError
 from aphasia_dist.settings.config_file import TUNE
 from aphasia_dist.settings.corpus import OutputSettings
@@ -23,8 +24,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Collecting among the libraries' million objects, as they load and at exit, takes a second.
     gc.set_threshold(50_000)
     atexit.register(_skip_last_collection)
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        settings, outcome = _run(sys.argv[1:] if arguments is None else arguments)
+        if arguments and arguments[0] == SUBMIT:
+            return import_module("aphasia_dist.cli.submit").run(arguments[1:])
+        settings, outcome = _run(arguments)
     except UserError as error:
         return _fail(str(error))
     except OSError as error:

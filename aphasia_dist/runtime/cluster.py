@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from aphasia_dist import USER_HOME_VARIABLE
 from aphasia_dist.environment import cache_folder
 from aphasia_dist.problems import UserError
 
@@ -31,7 +32,8 @@ def is_attached() -> bool:
 def local_cores() -> int:
     """The cores that this process may use, which under Slurm are the ones that it granted."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(cores, int(os.environ.get("SLURM_CPUS_PER_TASK") or cores))
+    granted = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE")
+    return min(cores, int(granted or cores))
 
 
 @contextmanager
@@ -45,7 +47,7 @@ def ray_session(cores: int | None = None) -> Iterator[None]:
     else:
         # It stays set: Ray reads its token once in a process.
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-        with _private_folder() as folder:
+        with private_folder() as folder:
             _reread_environment()
             with _connection(
                 address="local",
@@ -54,6 +56,7 @@ def ray_session(cores: int | None = None) -> Iterator[None]:
                 object_store_memory=OBJECT_STORE_BYTES,
                 _temp_dir=str(folder),
             ):
+                os.environ["HOME"] = os.environ[USER_HOME_VARIABLE]
                 yield
 
 
@@ -73,7 +76,7 @@ def serve(arguments: Sequence[str]) -> int:
     )
     os.environ.setdefault("RAY_AUTH_TOKEN_PATH", str(Path.home() / ".ray" / "auth_token"))
     os.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
-    with _private_folder() as folder:
+    with private_folder() as folder:
         # Another Ray may hold the agent's usual port, and without an agent no job is taken.
         options = ["--dashboard-agent-listen-port=0", f"--num-cpus={local_cores()}"]
         options += [f"--temp-dir={folder}", *arguments]
@@ -109,17 +112,18 @@ def _connection(**options: Any) -> Iterator[None]:
 
 
 @contextmanager
-def _private_folder() -> Iterator[Path]:
-    """A folder for Ray, and an environment where it keeps to loopback and asks no other host."""
+def private_folder(on_loopback: bool = True) -> Iterator[Path]:
+    """A folder for Ray, and an environment to start it in, where it asks no other host."""
     is_short = len(os.fsencode(tempfile.gettempdir())) <= MAX_TEMPORARY_PATH_BYTES
     home = Path(tempfile.mkdtemp(prefix="aphasia", dir=None if is_short else "/tmp"))
     # Ray asks the cloud providers' metadata addresses unless its home has this file.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     changes = {
         "RAY_AUTH_MODE": "token",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0" if on_loopback else "1",
         "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": "0",
         "APHASIA_CACHE": str(cache_folder().absolute()),
+        USER_HOME_VARIABLE: str(Path.home()),
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),
         "PYTHONUSERBASE": site.getuserbase(),
         "HOME": str(home),

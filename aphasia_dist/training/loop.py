@@ -19,6 +19,7 @@ from aphasia_dist.training.checkpoint import (
 )
 from aphasia_dist.training.engine import Engine, Team, trainable_parameters
 from aphasia_dist.training.failures import explaining_memory, non_finite_loss
+from aphasia_dist.training.notice import Notice
 from aphasia_dist.training.order import epoch_batches, in_batches, seed_generators, share
 from aphasia_dist.training.run import Curves, Run, RunFiles
 from aphasia_dist.training.task import Indices
@@ -52,18 +53,23 @@ class _Training:
         self.position, self.best_weights = start.position, start.best_weights
         self.engine = self._new_engine(start)
         self.saved_at = time.monotonic()
+        self.notice = Notice.of_this_job()
 
     def epochs(self) -> Iterator[Curves]:
-        while not self.position.curves.is_finished(self.settings):
-            if self.position.epoch:
-                yield self.position.curves
-            self._begin_epoch()
-            self._train_epoch()
-            self._end_epoch(self._validate())
-        self.engine.close()
-        if self.team.rank == 0:
-            write_tensors(self.files.weights, self.best_weights)
-            self.files.finish(self.position.curves)
+        self._mark(is_saved=False)
+        try:
+            while not self.position.curves.is_finished(self.settings):
+                if self.position.epoch:
+                    yield self.position.curves
+                self._begin_epoch()
+                self._train_epoch()
+                self._end_epoch(self._validate())
+            self.engine.close()
+            if self.team.rank == 0:
+                write_tensors(self.files.weights, self.best_weights)
+                self.files.finish(self.position.curves)
+        finally:
+            self._mark(is_saved=True)
 
     def _new_engine(self, start: Checkpoint) -> Engine:
         seed_generators(self.settings.seed)
@@ -140,8 +146,17 @@ class _Training:
 
     def _save_if_due(self) -> None:
         is_due = time.monotonic() - self.saved_at >= self.settings.checkpoint_seconds
-        if self.team.gather(is_due)[0]:
+        is_warned = self.notice is not None and self.notice.is_given()
+        due, warned = zip(*self.team.gather((is_due, is_warned)), strict=True)
+        if due[0] or any(warned):
             self._save()
+        if any(warned):
+            self._mark(is_saved=True)
+            self.notice = None  # the job is about to be ended, and what follows may be lost
+
+    def _mark(self, is_saved: bool) -> None:
+        if self.notice and self.team.rank == 0:
+            self.notice.mark(self.files.checkpoint, is_saved)
 
     def _save(self) -> None:
         weights, optimizer = self.engine.weights(), self.engine.optimizer_state()

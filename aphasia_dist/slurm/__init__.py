@@ -1,0 +1,1 @@
+"""Running a command on a Slurm cluster: from the login node, and on each compute node."""
