@@ -12,6 +12,7 @@ from aphasia_dist.corpus.reader import read_corpus
 from aphasia_dist.problems import UserError
 from aphasia_dist.settings.align import AlignSettings
 from aphasia_dist.workflows.align import align
+from tests.manual.formats import assert_documented
 
 NAME = "synth03a"
 
@@ -171,3 +172,7 @@ def test_a_table_is_refused(tmp_path):
     (tmp_path / "table.csv").write_text("audio,text,speaker\n")
     with pytest.raises(UserError, match="not a CHAT transcript"):
         run(tmp_path, corpus=tmp_path / "table.csv")
+
+
+def test_the_manual_has_every_file_and_column(first_run):
+    assert_documented(first_run / "out", "align")

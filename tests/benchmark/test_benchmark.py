@@ -9,6 +9,7 @@ from aphasia_dist.cli.main import main
 from aphasia_dist.corpus.seen_people import SeenPeople
 from aphasia_dist.metrics.alignment import MAX_WORDS
 from aphasia_dist.workflows.benchmark import TABLES
+from tests.manual.formats import assert_documented
 
 HOSTILE = "=cmd() <script>alert(1)</script> $^$"
 TRANSCRIPT = """@Begin
@@ -103,6 +104,7 @@ def test_the_report_has_its_figures_and_marked_errors(result):
 
 
 def test_the_docs_define_every_column(result):
+    assert_documented(result.out, "benchmark")
     docs = (Path(__file__).parents[2] / "docs" / "benchmark.md").read_text()
     columns = {column for table in TABLES for column in getattr(result, table).columns}
     names = {re.sub("^(reference|hypothesis)_|_ci_(low|high)$", "", each) for each in columns}

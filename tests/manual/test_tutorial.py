@@ -34,7 +34,7 @@ def test_the_steps_that_hear_no_speech(tmp_path):
     visits = said.filter(person="synth01").select("recording", "aq").unique(maintain_order=True)
     assert visits.rows() == [("synth01a", 41.5), ("synth01b", 52.0)]
     measures = pl.read_csv(tmp_path / "study/measures/measures.csv").filter(role="participant")
-    assert not measures["mlu_words_z"].has_nulls()
+    assert not measures["speech_rate_z"].has_nulls()
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ from scipy import stats
 
 from aphasia_dist.cli.main import main
 from aphasia_dist.ratings.scale import DIMENSIONS
+from tests.manual.formats import assert_documented
 
 
 @pytest.fixture(scope="module")
@@ -207,3 +208,8 @@ def test_from_a_real_benchmark_to_correlations(run, read, write, example_corpus,
     assert float(found["cer"]) > 0.9
     assert {"wer", "verb_error_rate", "hypothesis_mlu"} <= found.keys()
     assert not {"aq", "start", "missing"} & found.keys()
+
+
+def test_the_manual_has_every_file_and_column(sheets, collected):
+    assert_documented(sheets, "ratings sheets")
+    assert_documented(collected, "ratings collect")

@@ -9,6 +9,7 @@ from aphasia_dist.problems import UserError
 from aphasia_dist.settings.severity import AssessSettings, TrainSeveritySettings
 from aphasia_dist.workflows.assess import assess
 from aphasia_dist.workflows.train_severity import train_severity
+from tests.manual.formats import assert_documented
 
 PERSON = pl.col("person")
 
@@ -141,3 +142,8 @@ def test_a_cnn_can_be_the_model(train, tmp_path, example_corpus):
     row = pl.read_csv(tmp_path / "assessed/assessment.csv").row(0, named=True)
     # Two validation people cannot calibrate an interval, and it says so.
     assert row["aq_low"] == 0 < row["predicted_aq"] <= row["aq_high"] == 100
+
+
+def test_the_manual_has_every_file_and_column(features, trained):
+    assert_documented(features, "extract")
+    assert_documented(trained, "train-severity")

@@ -9,6 +9,7 @@ import pytest
 
 from aphasia_dist.posteriors.index import Features
 from aphasia_dist.workflows.tunables.train_severity import Severity
+from tests.manual.formats import assert_documented
 
 CNN = ("--architecture", "siamese-s1", "--epochs", 3, "--folds", 2, "--runner", "process")
 
@@ -31,6 +32,7 @@ def test_the_regression_is_tuned_logged_and_reproduced(aphasia, features, table)
     assert float(winner["score"]) == min(float(row["score"]) for row in trials)
     assert f"On {tested['people']} test people" in printed
     assert "Importance" in Path("o/report.html").read_text()
+    assert_documented(Path("o"), "tune", "train-severity")
 
     aphasia("train-severity", "--config", "o/best.toml")
     again = json.loads(Path("o/best/model/model.json").read_text())
