@@ -21,6 +21,7 @@ PACKAGE = "Resemblyzer==0.1.4"
 WHEEL_SHA256 = "8f12eb2f1a9982d32e8db7856de754709b59c93a77bcf0ff536584b619a9dd1f"
 CHECKPOINT = "pretrained.pt"
 CHECKPOINT_SHA256 = "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"
+CACHED_WEIGHTS = f"voices/{CHECKPOINT_SHA256[:24]}.safetensors"
 BANDS, WIDTH, LAYERS = 40, 256, 3
 # The checkpoint is a pickle that torch's safe loader does not read. Its digest fixes where the
 # numbers lie, so they are read from there: arrays in a row from each of these bytes.
@@ -43,7 +44,7 @@ def encoder_weights(copy: Path | None = None) -> Path:
         # Every threshold belongs to these very weights.
         if not copy.is_file() or file_digest(copy) != CHECKPOINT_SHA256:
             raise UserError(f"--voice-model: {copy} is not the {CHECKPOINT} of {PACKAGE}")
-    return cached_file(f"voices/{CHECKPOINT_SHA256[:24]}.safetensors", partial(_convert, copy))
+    return cached_file(CACHED_WEIGHTS, partial(_convert, copy))
 
 
 def _convert(copy: Path | None, target: Path) -> None:
