@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 ATTEMPTS = 2  # a process may also be killed for no fault of the file's
+SIGNS_OF_DEATH = (EOFError, BrokenPipeError, pickle.UnpicklingError)
 
 # Kept from call to call, since starting one takes 0.2 s. There is one for each calling thread.
 _idle: list[subprocess.Popen[bytes]] = []
@@ -33,7 +34,7 @@ def isolated[Result](function: Callable[[Path], Result], path: Path) -> Result:
             process.stdin.write(pickle.dumps((function, path.absolute())))
             process.stdin.flush()
             result = pickle.load(process.stdout)
-        except EOFError, BrokenPipeError, pickle.UnpicklingError:
+        except SIGNS_OF_DEATH:
             status = _end(process, kill=False)
             continue
         except BaseException:

@@ -65,9 +65,12 @@ def ray_node(resources: Resources, address: str, head: str | None = None) -> Ite
     for library in ("GLOO", "NCCL"):
         os.environ.setdefault(f"{library}_SOCKET_IFNAME", _interface_of(address))
     with private_folder(on_loopback=address == LOOPBACK) as folder:
+        from ray._private import ray_constants
         from ray._private.node import Node
         from ray._private.parameter import RayParams
 
+        # Else this process looks up the route to a public server, to guess what it has been told.
+        ray_constants.ENABLE_RAY_CLUSTER = False
         store_bytes = min(OBJECT_STORE_BYTES, (resources.memory_bytes or 2**40) // 4)
         parameters = RayParams(
             gcs_address=head,

@@ -41,4 +41,5 @@ def join_process_group(folder: Path, device: torch.device) -> None:
         store=store,
         rank=rank,
         world_size=size,
+        device_id=device if device.type == "cuda" else None,  # else NCCL guesses it from the rank
     )

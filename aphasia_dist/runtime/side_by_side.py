@@ -1,8 +1,11 @@
 """Keeping a Ray cluster busy with trainings, and restarting those that lose a worker."""
 
 import shutil
+import sys
+import time
 from collections import Counter, deque
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import ray
@@ -12,7 +15,7 @@ from ray.util.queue import Queue
 from aphasia_dist.files import write_atomically
 from aphasia_dist.problems import UserError
 from aphasia_dist.runtime.cluster import node_resources
-from aphasia_dist.runtime.placement import Placement, place
+from aphasia_dist.runtime.placement import Staffing
 from aphasia_dist.runtime.ray_train import CALLED_OFF, Assignment, News, WorkerLost, fit
 from aphasia_dist.settings.training import TrainingSettings
 from aphasia_dist.training.run import Run, RunFiles
@@ -37,21 +40,31 @@ def train_side_by_side(
     running: dict[Any, int] = {}
     furthest = [0.0] * len(runs)
     retries: Counter[int] = Counter()
-    starting: dict[int, Placement] = {}  # runs that have sent no news yet
+    starting: dict[int, Assignment] = {}  # runs that have sent no news yet
+    staffing = Staffing(node_resources(), len(runs) + others, settings)
     try:
         while waiting or running:
             # Asked anew each time, since nodes come and go.
-            placement = place(node_resources(), len(runs) + others, settings)
+            if not (staffed := staffing.now(node_resources())):
+                time.sleep(POLL_SECONDS)
+                continue
+            workers, placement = staffed
             for reference, number in list(running.items()):
-                if starting.get(number, placement).cores > placement.cores:
+                asked = starting.get(number)
+                if asked and (
+                    asked.placement.cores > placement.cores or asked.settings.workers > workers
+                ):
                     ray.cancel(reference, force=True)  # it may wait for a node that is gone
                     waiting.appendleft(running.pop(reference))
             while waiting and len(running) < placement.side_by_side:
                 number = waiting.popleft()
-                starting[number] = placement
+                if workers < settings.workers:
+                    lost = f"a node is lost, so {workers} of {settings.workers} workers go on"
+                    print(f"\naphasia: {lost}", file=sys.stderr)
                 (files[number].ray_storage / CALLED_OFF).unlink(missing_ok=True)
                 pickled = ray.cloudpickle.dumps(runs[number])
-                work = Assignment(number, pickled, settings, placement, news)
+                staff = replace(settings, workers=workers)
+                work = starting[number] = Assignment(number, pickled, staff, placement, news)
                 running[remote_fit.remote(work, files[number].ray_storage)] = number
             ended, _ = ray.wait(list(running), timeout=POLL_SECONDS)
             for each in news.get_nowait_batch(news.size()):

@@ -7,7 +7,7 @@
 {{ line }}
 {% endfor %}
 set -u
-unset RAY_ADDRESS RAY_AUTH_TOKEN RAY_AUTH_TOKEN_PATH{{ " PYTHONHOME PYTHONPATH" if site.image else "" }}
+unset RAY_ADDRESS
 export HF_HUB_OFFLINE=1 PYTHONUNBUFFERED=1
 {% if not site.gpus %}
 export CUDA_VISIBLE_DEVICES=  # none was granted, though the node may have some
@@ -32,9 +32,10 @@ rm -rf "$run" && mkdir -m 700 "$run" && : > "$run/notice" || exit 1
 trap 'kill $(jobs -p) 2>/dev/null; rm -rf "$run"' EXIT
 trap 'echo stop > "$run/notice"' USR1 TERM
 
-python=({{ python | quoted }})
 {% if site.image %}
-python=(apptainer exec --bind "$scratch" {{ container | quoted }} "${python[@]}")
+python=(apptainer exec --bind "$scratch" {{ container | quoted }} python)
+{% else %}
+python=({{ program | quoted }})
 {% endif %}
 
 # on NODE ROLE PEER [ARGUMENT]...: Ray on NODE, at the address by which it reaches PEER.

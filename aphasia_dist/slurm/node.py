@@ -33,6 +33,8 @@ def main(version: str, run: Path, scratch: str, role: str, peer: str, job: Seque
     # Slurm sends this to every process. They inherit the block, and so live to checkpoint.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     os.environ[NOTICE_VARIABLE], os.environ["RAY_AUTH_TOKEN_PATH"] = str(run), str(run / "token")
+    os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"  # for job scripts
+    os.environ.pop("RAY_AUTH_TOKEN", None)  # which Ray would prefer to the file
     with ExitStack() as stack:
         temporary = tempfile.TemporaryDirectory(prefix="aphasia", dir=scratch)
         os.environ["TMPDIR"] = tempfile.tempdir = stack.enter_context(temporary)

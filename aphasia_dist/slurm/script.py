@@ -30,7 +30,7 @@ def render(plan: Plan, site: SubmitSettings) -> str:
         logs=site.logs.absolute(),
         scratch=site.scratch or "/tmp",
         needed=[program, *plan.paths],
-        python="python" if site.image else program,
+        program=program,
         container=[*_container_options(plan, site), program],
         version=__version__,
         arguments=plan.arguments,
