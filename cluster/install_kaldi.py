@@ -1,18 +1,8 @@
-"""Install conda-forge's Kaldi into the folder given, with no conda on the machine."""
+"""Install conda-forge's Kaldi into the folder given."""
 
-import asyncio
 import sys
 from pathlib import Path
 
-from rattler import VirtualPackage, install, solve
+from aphasia_dist.runtime.conda_forge import install_kaldi
 
-KALDI = "kaldi ==5.5.1172 cpu*"
-
-
-async def install_kaldi(folder: Path) -> None:
-    packages = await solve(["conda-forge"], [KALDI], virtual_packages=VirtualPackage.detect())
-    await install(packages, folder.absolute(), show_progress=sys.stderr.isatty())
-
-
-if __name__ == "__main__":
-    asyncio.run(install_kaldi(Path(sys.argv[1])))
+install_kaldi(Path(sys.argv[1]))
