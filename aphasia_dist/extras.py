@@ -13,4 +13,7 @@ def missing(*modules: str) -> list[str]:
 
 def require(*modules: str, extra: str = "train", purpose: str = "training") -> None:
     if absent := missing(*modules):
-        raise UserError(f"{purpose} needs {', '.join(absent)}: run pip install '.[{extra}]'")
+        raise UserError(
+            f"{purpose} needs {', '.join(absent)}: run pip install '.[{extra}]', "
+            "with your checkout, wheel or git URL for the dot"
+        )

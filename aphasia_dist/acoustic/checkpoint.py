@@ -1,6 +1,7 @@
 """Finding a recognizer's checkpoint, in a folder or on the hub. Imports no torch."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,7 @@ HYBRID, WHISPER_CTC = "tdnn_blstm", "whisper_ctc"
 WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
 DUPLICATE_FILES = ["model.*.safetensors", "pytorch_model.*.bin"]  # such as model.fp32-00001-of-…
 TOOLKIT_FILES = (["*.nemo"], [HYPERPARAMETERS, "*.ckpt"])
+HUB_LAYOUTS = [*([each, *DESCRIPTION_FILES, *PHONE_FILES] for each in WEIGHT_FILES), *TOOLKIT_FILES]
 
 
 @dataclass(frozen=True)
@@ -108,50 +110,73 @@ def find_checkpoint(name: str, may_import: bool = True, needs_head: bool = True)
     return Checkpoint(name, folder, files, digest_of_files(files, folder), config)
 
 
-def _located(name: str) -> tuple[str, Path]:
-    path = model_path(name)
-    if not (path / "config.json").exists() and (path / "model" / TUNING).exists():
-        path /= "model"  # the --out of `aphasia finetune`
+def hub_name(name: str) -> str | None:
+    """The model of the hub that `name` stands for, unless it stands for a file or folder."""
+    path = _named_path(name)
     if name.lower() in SHORT_NAMES and not (path / "config.json").exists() and not Source.at(path):
-        if name.lower() in TOOLKITS:
-            require_toolkit(name.lower())  # before the download
         name = SHORT_NAMES[name.lower()]
         path = Path(name)
-    if path.is_dir() or Source.at(path):
-        return str(path.absolute()), path.absolute()
-    if path.suffix.lower() == ".nemo" or name.count("/") > 1 or name.startswith((".", "/", "~")):
+    is_path = name.count("/") > 1 or name.startswith((".", "/", "~"))
+    if is_path or path.suffix.lower() == ".nemo" or path.is_dir() or Source.at(path):
+        return None
+    return name
+
+
+def is_downloaded(name: str) -> bool:
+    return _downloaded(name) is not None
+
+
+def _named_path(name: str) -> Path:
+    path = model_path(name)
+    if not (path / "config.json").exists() and (path / "model" / TUNING).exists():
+        return path / "model"  # the --out of `aphasia finetune`
+    return path
+
+
+def _located(name: str) -> tuple[str, Path]:
+    if on_hub := hub_name(name):
+        if name.lower() in TOOLKITS:
+            require_toolkit(name.lower())  # before the download
+        # A complete copy in the cache is used as it is: no connection, the same weights each run.
+        return on_hub, _downloaded(on_hub) or _download(on_hub)
+    path = _named_path(name)
+    if not path.is_dir() and not Source.at(path):
         raise UserError(f"unknown recognizer '{name}': there is no such file or folder")
-    return name, _from_hub(name)
+    return str(path.absolute()), path.absolute()
 
 
 def _weights(folder: Path) -> list[Path]:
     return next(filter(None, (sorted(folder.glob(pattern)) for pattern in WEIGHT_FILES)), [])
 
 
-def _from_hub(name: str) -> Path:
+def _downloaded(name: str) -> Path | None:
+    for patterns in HUB_LAYOUTS:
+        with suppress(Exception):  # the hub's errors share no base
+            if any((folder := _snapshot(name, patterns, offline=True)).glob(patterns[0])):
+                return folder
+    return None
+
+
+def _download(name: str) -> Path:
+    for patterns in HUB_LAYOUTS:
+        try:
+            folder = _snapshot(name, patterns, offline=False)
+        except Exception as error:  # nor do its HTTP client's
+            if isinstance(error, OSError) and error.errno:
+                raise
+            raise UserError(
+                f"unknown recognizer '{name}': it is not a folder, and Hugging Face does not "
+                f"give it ({str(error).strip().splitlines()[0]}). A name there has its owner, "
+                f"as in openai/whisper-tiny; the short names are {', '.join(SHORT_NAMES)}. "
+                "For a machine with no internet, first run `aphasia prefetch` on one that has it"
+            ) from None
+        if any(folder.glob(patterns[0])):
+            break
+    return folder
+
+
+def _snapshot(name: str, patterns: list[str], offline: bool) -> Path:
     from huggingface_hub import snapshot_download
 
-    def fetch(patterns: list[str], offline: bool) -> Path:
-        wanted: dict[str, Any] = {"allow_patterns": patterns, "ignore_patterns": DUPLICATE_FILES}
-        return Path(snapshot_download(name, local_files_only=offline, **wanted))
-
-    described = *DESCRIPTION_FILES, *PHONE_FILES
-    layouts = [*([weights, *described] for weights in WEIGHT_FILES), *TOOLKIT_FILES]
-    # A complete copy in the cache is used as it is: no connection, and the same weights each run.
-    for offline in (True, False):
-        for patterns in layouts:
-            try:
-                folder = fetch(patterns, offline)
-            except Exception as error:  # the hub's errors, and its HTTP client's, share no base
-                if offline:
-                    continue
-                if isinstance(error, OSError) and error.errno:
-                    raise
-                raise UserError(
-                    f"unknown recognizer '{name}': it is not a folder, and Hugging Face does not "
-                    f"give it ({str(error).strip().splitlines()[0]}). A name there has its owner, "
-                    f"as in openai/whisper-tiny; the short names are {', '.join(SHORT_NAMES)}"
-                ) from None
-            if any(folder.glob(patterns[0])):
-                return folder
-    return folder
+    wanted: dict[str, Any] = {"allow_patterns": patterns, "ignore_patterns": DUPLICATE_FILES}
+    return Path(snapshot_download(name, local_files_only=offline, **wanted))

@@ -27,10 +27,7 @@ class Token(NamedTuple):
 def require_parser() -> None:
     require("spacy", extra="clinical", purpose="parsing")
     if missing(MODEL):
-        raise UserError(
-            "spaCy's English model is not installed: "
-            "run make install, or python cluster/install_spacy_model.py"
-        )
+        raise UserError("spaCy's English model is not installed: run `aphasia prefetch`")
 
 
 def parser_version() -> str:

@@ -12,9 +12,9 @@ from aphasia_dist.acoustic.backbones.whisper_ctc import EncoderWithHead
 from aphasia_dist.acoustic.checkpoint import TUNING, WHISPER_CTC, Checkpoint, find_checkpoint
 from aphasia_dist.asr.model_folder import WEIGHTS
 from aphasia_dist.problems import UserError
+from aphasia_dist.settings.recognizer import default_encoder
 from aphasia_dist.training.checkpoint import write_tensors
 
-ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "facebook/wav2vec2-base-960h", "openai/whisper-small"
 RAW_AUDIO_MODELS = ("wav2vec2", "hubert", "wavlm")
 WHISPER_KEYS = (
     "d_model",
@@ -27,8 +27,7 @@ WHISPER_KEYS = (
 
 
 def find_encoder(name: str | None, language: str) -> Checkpoint:
-    default = ENGLISH_ENCODER if language == "eng" else MULTILINGUAL_ENCODER
-    encoder = find_checkpoint(name or default, needs_head=False)
+    encoder = find_checkpoint(name or default_encoder(language), needs_head=False)
     if (kind := encoder.config.get("model_type")) not in ("whisper", *RAW_AUDIO_MODELS):
         raise UserError(f"--encoder takes Whisper, wav2vec2, HuBERT or WavLM, not {kind}")
     return encoder
@@ -62,21 +61,17 @@ def _on_whisper(encoder: Checkpoint, unit_count: int, _: Path) -> tuple[Any, dic
 def _on_raw_audio(encoder: Checkpoint, unit_count: int, folder: Path) -> tuple[Any, dict[str, Any]]:
     import transformers
 
-    transformers.logging.disable_progress_bar()
+    from aphasia_dist.acoustic.transformers_loading import stored_config, stored_network
+
     transformers.logging.set_verbosity_error()  # it would warn that the head is new
-    network, loading = transformers.AutoModelForCTC.from_pretrained(
+    changed = stored_config(
         encoder.folder,
-        dtype=torch.float32,
-        trust_remote_code=False,
-        ignore_mismatched_sizes=True,
-        output_loading_info=True,
         vocab_size=unit_count,
         pad_token_id=0,
         mask_time_prob=0.0,  # with which it would need an embedding that checkpoints lack
         mask_feature_prob=0.0,
     )
-    if missing := sorted(key for key in loading["missing_keys"] if not key.startswith("lm_head")):
-        raise UserError(f"encoder '{encoder.name}' lacks weights, such as {missing[0]}")
+    network = stored_network(encoder.folder, changed, f"encoder '{encoder.name}'", has_head=False)
     load = transformers.AutoFeatureExtractor.from_pretrained
     load(encoder.folder, trust_remote_code=False).save_pretrained(folder)
     config = network.config.to_diff_dict() | {"architectures": [type(network).__name__]}

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from aphasia_dist.environment import cache_folder
 from aphasia_dist.posteriors.forward_backward import BEAM_WIDENINGS
 from aphasia_dist.posteriors.graph import Graph, Indices
 from aphasia_dist.posteriors.lattice import LATTICE_BEAM_SHARE
@@ -20,13 +21,21 @@ from aphasia_dist.problems import UserError
 DECODER = "latgen-faster-mapped"
 
 
+def fetched_kaldi() -> Path:
+    """Where `aphasia prefetch` installs it."""
+    return cache_folder() / "kaldi"
+
+
 def kaldi_folder() -> Path:
-    """Kaldi's programs: under `KALDI_ROOT`, where `make kaldi` puts them, or on the path."""
-    roots = [os.environ.get("KALDI_ROOT"), Path(sys.prefix).parent / ".kaldi"]
+    """Kaldi's programs: under `KALDI_ROOT`, from `make kaldi` or `prefetch`, or on the path."""
+    roots = [os.environ.get("KALDI_ROOT"), Path(sys.prefix).parent / ".kaldi", fetched_kaldi()]
     folders = [str(Path(root) / "bin") for root in roots if root]
     found = shutil.which(DECODER, path=os.pathsep.join([*folders, *os.get_exec_path()]))
     if not found:
-        raise UserError("Kaldi is not installed: run `make kaldi`, or set KALDI_ROOT")
+        raise UserError(
+            "Kaldi is not installed: run `make kaldi` or `aphasia prefetch --kaldi`, "
+            "or set KALDI_ROOT"
+        )
     return Path(found).parent
 
 

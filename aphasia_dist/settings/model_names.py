@@ -11,6 +11,7 @@ from aphasia_dist.environment import cache_folder, registry_folder
 from aphasia_dist.problems import UserError
 
 SCHEME, LATEST = "models:/", "latest"
+NAMING_A_MODEL = ("model", "recognizer", "encoder")  # the settings that take one
 _NAME = r"\w[\w.-]{0,99}"
 
 

@@ -33,3 +33,8 @@ class TrainRecognizerSettings(TrainingSettings, SpeechSettings):
         "at its peak (default: by the kind)", None, at_least=1e-9, at_most=1
     )
     dropout: float = setting("chance of dropping a value", 0.1, at_least=0, at_most=0.9)
+
+
+def default_encoder(language: str) -> str:
+    is_english = language.lower().partition("-")[0] in ("en", "eng")
+    return "facebook/wav2vec2-base-960h" if is_english else "openai/whisper-small"

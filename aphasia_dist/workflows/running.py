@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aphasia_dist.problems import UserError
-from aphasia_dist.settings.model_names import ModelName, is_registered
+from aphasia_dist.settings.model_names import NAMING_A_MODEL, ModelName, is_registered
 from aphasia_dist.settings.schema import Settings
 
 if TYPE_CHECKING:
     from aphasia_dist.workflows.outcome import Outcome
 
 MODELS = "models"
-NAMING_A_MODEL = ("model", "recognizer", "encoder")
 
 
 def run_command(command: str, settings: Settings) -> Outcome:

@@ -7,12 +7,12 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from filelock import FileLock
 
@@ -24,12 +24,15 @@ from aphasia_dist.settings.model_names import registry_server
 DATABASE, ARTIFACTS = "mlflow.db", "mlartifacts"
 TRACKING_URI, REGISTRY_URI = "MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"
 FIRST_ANSWER_SECONDS = 15
+TURN_SECONDS = 600  # another job may be copying a large model into the store
 # MLflow's own defaults wait for many minutes on a server that is down.
 MLFLOW_DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    # NFS shows one machine another's changes only in a file that was closed and opened again.
+    "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",
 }
 
 
@@ -75,11 +78,14 @@ class Store:
 
     @contextmanager
     def client(self) -> Iterator[Any]:
-        """An `MlflowClient`. Whatever goes wrong with it in the block is a `StoreFailure`."""
+        """An `MlflowClient`. Whatever goes wrong with it in the block is a `StoreFailure`.
+
+        One process at a time has a SQLite file: its own locks are unsafe on network file systems.
+        """
         for name, value in MLFLOW_DEFAULTS.items():
             os.environ.setdefault(name, value)
         try:
-            with _silence():
+            with _silence(), ExitStack() as turns:
                 from mlflow import MlflowClient
 
                 def connect() -> Any:
@@ -87,14 +93,13 @@ class Store:
                     client.search_experiments(max_results=1)
                     return client
 
-                if not self.folder:
-                    yield _in_time(connect)
-                    return
-                self.folder.mkdir(parents=True, exist_ok=True)
-                with FileLock(self.folder / f".{DATABASE}.lock", timeout=120):
+                for database in _databases(self.address, self.registry_address):
+                    database.parent.mkdir(parents=True, exist_ok=True)
+                    lock = database.with_name(f".{database.name}.lock")
+                    turns.enter_context(FileLock(lock, timeout=TURN_SECONDS))
+                if self.folder:
                     _prepare_database(self.folder / DATABASE)
-                    client = connect()
-                yield client
+                yield connect() if self.folder else _in_time(connect)
         except UserError:
             raise
         except Exception as error:  # each kind of store has errors of its own
@@ -139,6 +144,12 @@ def _create_database(path: Path) -> None:
 def _address(database: Path) -> str:
     # MLflow makes the address's folder without unquoting it, so spaces and accents stay as is.
     return "sqlite:///" + "".join(quote(each) if each in "%?" else each for each in str(database))
+
+
+def _databases(*addresses: str) -> list[Path]:
+    """The SQLite files among them, in an order that every process locks them in."""
+    paths = (each.partition(":///")[2] for each in addresses if each.startswith("sqlite"))
+    return sorted({Path(unquote(each.partition("?")[0])).resolve() for each in paths if each})
 
 
 def _in_time(connect: Callable[[], Any]) -> Any:
