@@ -9,13 +9,6 @@ import pytest
 
 APHASIA = [sys.executable, "-m", "aphasia_dist"]
 STRACE = ["strace", "-fqq", "--seccomp-bpf", "--trace=connect,bind,sendto,sendmsg,sendmmsg"]
-    "strace",
-    "-f",
-    "-qq",
-    "--seccomp-bpf",
-    "-e",
-    "trace=connect,bind,sendto,sendmsg,sendmmsg",
-]
 ADDRESS = re.compile(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"')
 
 

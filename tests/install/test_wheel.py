@@ -77,9 +77,9 @@ def test_a_lab_installs_from_a_git_url(source, install, demo, tmp_path):
     run = install(f"aphasia-dist[clinical,cluster,kaldi,train] @ git+{source.as_uri()}")
     run("aphasia", "prefetch", "--kaldi")
     run("aphasia", "doctor", "--kaldi")
-    extract, *rest = demo
-    run("venv/share/aphasia-dist/jobs/extract.py", *extract[1:], "--engine=kaldi")
-    for command in rest:
+    job = "venv/share/aphasia-dist/jobs/extract.py"
+    run(job, "corpus/synth20a.cha", "--engine=kaldi", "--out=by-kaldi")
+    for command in demo:
         run("aphasia", *command)
     assert (tmp_path / "assessment" / "report.html").exists()
 
