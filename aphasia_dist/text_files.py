@@ -60,7 +60,8 @@ def read_text(path: Path, max_megabytes: int) -> str:
         raise UnreadableFile(path, cause, _line_ends(before) + 1) from None
     if _line_ends(text) > (limit := max_megabytes * MAX_LINES_PER_MEGABYTE):
         raise UnreadableFile(path, f"the file is over the limit of {limit:,} lines")
-    return text
+    # Exports pad with NULs, and files that were joined have a byte-order mark each.
+    return text.replace("\0", " ").replace("\ufeff", "")
 
 
 def written_lines(text: str) -> list[str]:
@@ -70,9 +71,7 @@ def written_lines(text: str) -> list[str]:
 
 def read_lines(path: Path, max_megabytes: int, max_characters: int | None = None) -> list[str]:
     """Each line ends in `\\n`, however the file ends it, and has `max_characters` at most."""
-    # Exports pad with NULs, and files that were joined have a byte-order mark each.
-    text = read_text(path, max_megabytes).replace("\0", " ").replace("\ufeff", "")
-    lines = written_lines(text.replace("\r\n", "\n").replace("\r", "\n"))
+    lines = written_lines(read_text(path, max_megabytes).replace("\r\n", "\n").replace("\r", "\n"))
     for number, line in enumerate(lines if max_characters else (), start=1):
         if max_characters and len(line) > max_characters:
             cause = f"the line is over the limit of {max_characters:,} characters"

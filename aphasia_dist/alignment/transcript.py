@@ -18,7 +18,9 @@ BEFORE_MEDIA = ("@begin", "@languages", "@participants", "@options", "@id", "@bi
 _UNINTELLIGIBLE = re.compile(r"(?<![\w&:=+-])(?=(?:xxx|yyy|www)(?!\w))", re.IGNORECASE)
 _DISGUISE = "\u01c2"  # a letter, behind which the parser keeps `xxx` as a word
 _OVERLAP = re.compile(r"\+<|\[<\d?\]|⌊")
-_BULLET = re.compile(r'(?:(?<![ \t])[ \t]+)?[\x15•]\s*(?:%\w+:"[^"]*"_)?\d+_\d+-?\s*[\x15•]')
+_BULLET = re.compile(
+    r'(?:(?<=[^\s:])[ \t]+)?[\x15•]\s*(?:%\w+:"[^"]*"_)?\d+_\d+-?\s*[\x15•](?=(?P<next>\S)|)'
+)
 _NOT_LINKED = re.compile(r",\s*(?:unlinked|missing)\b(?=\s*(?:,|$))", re.IGNORECASE)
 
 
@@ -51,11 +53,11 @@ class Transcript:
         """The utterance at each line number loses any bullets, and ends in that of its span."""
         lines = self._lines.copy()
         for number, span in spans.items():
-            for index in self._extents[number]:
-                lines[index] = _without_bullets(lines[index])
+            first, stop = number - 1, self._extents[number][-1] + 1
+            tier = _without_bullets("".join(lines[first:stop]))
             if span:
-                last = next(i for i in reversed(self._extents[number]) if lines[i])
-                lines[last] = f"{lines[last].rstrip()} {bullet(*span)}{_line_end(lines[last])}"
+                tier = f"{tier.rstrip()} {bullet(*span)}{_line_end(tier)}"
+            lines[first:stop] = [tier] + [""] * (stop - first - 1)
         if any(spans.values()):
             self._link_media(lines)
         return "".join(lines)
@@ -86,11 +88,10 @@ def _turn(utterance: Utterance, content: str) -> Turn:
     return Turn(utterance, words, bool(_OVERLAP.search(content)))
 
 
-def _without_bullets(line: str) -> str:
-    """A continuation line keeps its tab, and goes if it held nothing else."""
-    body = line.lstrip(" \t")
-    left = _BULLET.sub("", body)
-    return line[: len(line) - len(body)] + left if left.strip() else ""
+def _without_bullets(tier: str) -> str:
+    """The words on either side stay apart. A continuation line goes if it held nothing else."""
+    left, count = _BULLET.subn(lambda found: " " if found["next"] else "", tier)
+    return "".join(filter(str.strip, written_lines(left))) if count else tier
 
 
 def _line_end(line: str) -> str:

@@ -12,6 +12,7 @@ from aphasia_dist.extras import RAY_TRAIN, require
 from aphasia_dist.problems import UserError, nearest
 from aphasia_dist.settings.config_file import TUNE, checked_table, read_config, read_tables
 from aphasia_dist.settings.corpus import OutputSettings
+from aphasia_dist.settings.keys import setting_name
 from aphasia_dist.settings.search_space import Space, checked_space
 from aphasia_dist.settings.tune import TUNABLE, TuneSettings
 from aphasia_dist.workflows.running import with_models_fetched
@@ -21,6 +22,15 @@ if TYPE_CHECKING:
 
 
 def run(arguments: Sequence[str]) -> tuple[OutputSettings, Outcome]:
+    command, settings, budget, space, held = parse(arguments)
+    require(*RAY_TRAIN, "mlflow", "optuna", purpose="tuning")
+    from aphasia_dist.workflows.tune import tune
+
+    return settings, tune(command, with_models_fetched(settings), budget, space, held=held)
+
+
+def parse(arguments: Sequence[str]) -> tuple[str, OutputSettings, TuneSettings, Space, set[str]]:
+    """The command, its settings, the budget, the space, and the settings that flags hold."""
     command = _command(arguments)
     fields = [*TuneSettings.fields(), *COMMANDS[command].fields()]
     flags, config = read_flags(f"{TUNE} {command}", TuneSettings.__doc__, fields, arguments[1:])
@@ -31,11 +41,7 @@ def run(arguments: Sequence[str]) -> tuple[OutputSettings, Outcome]:
     }
     budget, settings = TuneSettings.from_values(own), COMMANDS[command].from_values(values)
     assert isinstance(settings, OutputSettings)
-
-    require(*RAY_TRAIN, "mlflow", "optuna", purpose="tuning")
-    from aphasia_dist.workflows.tune import tune
-
-    return settings, tune(command, with_models_fetched(settings), budget, space, held=flags.keys())
+    return command, settings, budget, space, set(flags)
 
 
 def _command(arguments: Sequence[str]) -> str:
@@ -71,7 +77,7 @@ def _read(config: Path, command: str) -> tuple[dict[str, Any], Space]:
             meant = f"[{TUNE}.{(get_close_matches(name, TUNABLE) or [command])[0]}]"
             raise UserError(f"{config}: unknown table [{TUNE}.{key}]: did you mean {meant}?")
     own = {each.name: each for each in (*TuneSettings.fields(), *OutputSettings.fields())}
-    budget = {k: written.pop(k) for k in list(written) if k.lower().replace("-", "_") in own}
+    budget = {k: written.pop(k) for k in list(written) if setting_name(k) in own}
     values |= checked_table(config, TUNE, shared, own.values())
     values |= checked_table(config, f"{TUNE}.{command}", budget, own.values())
     fields = {each.name: each for each in COMMANDS[command].fields()}

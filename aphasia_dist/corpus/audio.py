@@ -12,6 +12,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from aphasia_dist.corpus.channels import Phase, in_phase
+from aphasia_dist.corpus.isolation import Crashed, isolated
 from aphasia_dist.corpus.truncation import is_cut_off
 
 Samples = NDArray[np.float32]
@@ -41,6 +42,21 @@ class Audio:
 def read_audio(path: Path) -> Audio:
     """Decode the first audio track, on the clock that a player shows."""
     try:
+        return isolated(_read_audio, path)
+    except Crashed as crash:
+        raise MediaError(f"the media file crashes the decoder ({crash})") from None
+
+
+def stated_seconds(path: Path) -> float:
+    """The length that the header claims, or 0. Only for planning: headers can be wrong."""
+    try:
+        return isolated(_stated_seconds, path)
+    except Crashed:
+        return 0.0
+
+
+def _read_audio(path: Path) -> Audio:
+    try:
         if path.stat().st_size == 0:
             raise MediaError("the media file is empty")
         _check_length(path)
@@ -54,10 +70,11 @@ def read_audio(path: Path) -> Audio:
             return _decode(container, is_cut_off(path), in_phase)
     except (av.FFmpegError, OSError) as error:
         raise MediaError(f"the media file cannot be read: {error.strerror}") from None
+    except MemoryError:
+        raise MediaError("the decoded media does not fit in memory") from None
 
 
-def stated_seconds(path: Path) -> float:
-    """The length that the header claims, or 0. Only for planning: headers can be wrong."""
+def _stated_seconds(path: Path) -> float:
     try:
         with _open(path) as container:
             return (container.duration or 0) / av.time_base
@@ -92,7 +109,7 @@ def _open(path: Path) -> InputContainer:
 
 def _check_length(path: Path) -> None:
     """A header may be wrong, but packets can be counted in a small part of the time to decode."""
-    if stated_seconds(path) > MAX_MEDIA_HOURS * 3600:
+    if _stated_seconds(path) > MAX_MEDIA_HOURS * 3600:
         with _open(path) as container:
             for stream in container.streams.audio[:1]:
                 ticks = sum(packet.duration or 0 for packet in container.demux(stream))

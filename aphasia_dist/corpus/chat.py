@@ -47,13 +47,10 @@ def read_chat(path: Path, name: str, problems: list[Problem]) -> Recording | Non
     if not any(line.lstrip().startswith(("@", "*")) for line in lines):
         report(None, "not a CHAT transcript: no line starts with @ or *" if lines else "empty file")
         return None
-    tiers = list(join_tiers(lines, report))
+    tiers = list(_first_transcript(join_tiers(lines, report), report))
     turns = Counter(speaker for tier in tiers if (speaker := _speaker(tier)))
     if not any(tier.label == "@end" for tier in tiers):
         report(len(lines), "there is no @End: the file may be cut short")
-    for tier in [tier for tier in tiers if tier.label == "@begin"][1:2]:
-        report(tier.line, "a second @Begin: joined transcripts are left out, until each has a file")
-        return None
 
     participant, fields = read_headers(tiers, turns, report)
     dependents = _dependent_tiers(tiers)
@@ -70,6 +67,17 @@ def read_chat(path: Path, name: str, problems: list[Problem]) -> Recording | Non
         recognizer=_recognizer(tiers),
         **fields,
     )
+
+
+def _first_transcript(tiers: Iterator[Tier], report: Report) -> Iterator[Tier]:
+    """Files that were joined would give one person the speech of several."""
+    has_speech = False
+    for tier in tiers:
+        if has_speech and tier.label == "@begin":
+            report(tier.line, "another transcript begins here, and is left out: give it a file")
+            return
+        has_speech |= tier.label.startswith("*")
+        yield tier
 
 
 def _speaker(tier: Tier) -> str | None:

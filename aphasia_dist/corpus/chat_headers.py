@@ -30,9 +30,10 @@ def read_headers(
     found = {each: [t for t in tiers if t.label == each.lower() and t.content] for each in labels}
     ids = [tier for tier in found["@ID"] if _has_ten_fields(tier, report)]
     # pylangacq drops an @ID before @Participants, and crashes on a second @Participants.
+    # It also pairs the two only where a code has the same letter case.
     headers = _parse(
-        ("@Participants", ",".join(tier.content or "" for tier in found["@Participants"])),
-        *(("@ID", tier.content) for tier in ids),
+        ("@Participants", ",".join(tier.content or "" for tier in found["@Participants"]).upper()),
+        *(("@ID", _with_capital_code(tier)) for tier in ids),
         *(("@Media", tier.content) for tier in found["@Media"][:1]),
     )
     declared = {each.code.upper(): each for each in headers.participants}
@@ -44,7 +45,7 @@ def read_headers(
 
     fields: dict[str, Any] = {
         "languages": _languages(found["@Languages"][0], report) if found["@Languages"] else (),
-        "media_name": (headers.media or {}).get("filename"),
+        "media_name": (headers.media or {}).get("filename", "").strip('"') or None,
         "date": _date(found["@Date"][0], report) if found["@Date"] else None,
     }
     roles = dict.fromkeys(turns, "") | {code: each.role.lower() for code, each in declared.items()}
@@ -58,6 +59,11 @@ def read_headers(
 
 def _id_fields(tier: Tier) -> list[str]:
     return [part.strip() for part in (tier.content or "").split("|")]
+
+
+def _with_capital_code(tier: Tier) -> str:
+    language, corpus, code, *rest = _id_fields(tier)
+    return "|".join([language, corpus, code.upper(), *rest])
 
 
 def _has_ten_fields(tier: Tier, report: Report) -> bool:

@@ -16,15 +16,8 @@ from aphasia_dist.problems import Problem, UserError
 
 PERSON_COLUMN: Columns = {
     "person": (
-        "speaker",
-        "participant id",
-        "participant",
-        "speaker id",
-        "person id",
-        "subject",
-        "subject id",
-        "patient",
-        "patient id",
+        *("speaker", "participant id", "participant", "speaker id", "person id"),
+        *("subject id", "patient id", "subject"),
     )
 }
 COLUMNS: Columns = {"recording": ("file", "filename", "audio"), **PERSON_COLUMN, **DETAIL_COLUMNS}

@@ -1,6 +1,7 @@
 """A CHAT file's lines, joined into headers (`@`), main tiers (`*`) and dependent tiers (`%`)."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ class Tier(NamedTuple):
 
 def join_tiers(lines: Sequence[str], report: Report) -> Iterator[Tier]:
     for number, parts in _group_continuations(lines):
-        label, colon, content = " ".join(parts).partition(":")
+        label, colon, content = unicodedata.normalize("NFC", " ".join(parts)).partition(":")
         if label.startswith(("@", "%")):
             yield Tier(number, label.strip().lower(), content.strip() if colon else None)
         elif label.startswith("*"):

@@ -37,6 +37,12 @@ def is_timed(row: Row) -> bool:
 def span_of(row: Row, mark: str | None) -> tuple[float, float | None]:
     """In seconds. With no end, it lasts to that of the media."""
     start, end = _seconds(row, "start", mark), _seconds(row, "end", mark)
+    if (
+        start is None
+        and end is not None
+        and not row.places.keys().isdisjoint(("start", "start_ms"))
+    ):
+        raise BadValue("there is an end but no start (write 0 for the file's beginning)")
     if start is not None and end is None:
         duration = parse_seconds(row["duration"], "the duration", mark)
         end = None if duration is None else round(start + duration, 9)

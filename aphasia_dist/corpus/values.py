@@ -36,7 +36,7 @@ def match_key(name: str) -> str:
 
 def id_key(name: str) -> str:
     """What tells ids apart. A spreadsheet saves 007 as 7, and some programs as 7.0."""
-    plain = " ".join(folded(name).split())
+    plain = " ".join(folded(unicodedata.normalize("NFKC", name)).split()).removesuffix(".")
     number = re.fullmatch(r"(\d+)([.,]0+)?", plain)
     return number[1].lstrip("0") or "0" if number else plain
 

@@ -12,8 +12,9 @@ from aphasia_dist.corpus.media_files import media_stem
 from aphasia_dist.corpus.people import person_and_visit
 from aphasia_dist.corpus.records import Recording
 from aphasia_dist.corpus.sheets import Columns, Row, Sheet, read_sheets
+from aphasia_dist.corpus.spellings import usual_spellings
 from aphasia_dist.corpus.times import mark_of
-from aphasia_dist.corpus.values import folded
+from aphasia_dist.corpus.values import folded, id_key
 from aphasia_dist.problems import Problem
 
 COLUMNS: Columns = {
@@ -38,15 +39,14 @@ def read_text_table(path: Path, problems: list[Problem]) -> list[Recording] | No
 def _recordings(sheet: Sheet, problems: list[Problem]) -> Iterator[Recording]:
     groups: dict[tuple[str, str], dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     has_models = any(row["model"] for row in sheet.rows)
-    spellings: dict[tuple[int, str], str] = {}  # the first, of labels that differ only in case
+    keys = {"recording": folded, "model": id_key, "speaker": folded}
+    usual = {c: usual_spellings((_label(row, c) for row in sheet.rows), keys[c]) for c in keys}
     for row in sheet.rows:
-        name = row["recording"] or media_stem(row["audio"])
-        if not name or (has_models and not row["model"]):
+        name, model, speaker = (usual[c].get(_label(row, c), "") for c in usual)
+        if not name or (has_models and not model):
             cause = f"no {'model' if name else 'recording'}; the row is left out"
             problems.append(sheet.problem(row.line, cause))
         else:
-            labels = enumerate((name, row["model"], row["speaker"] or PARTICIPANT_CODES[0]))
-            name, model, speaker = (spellings.setdefault((i, folded(s)), s) for i, s in labels)
             groups[name, model][speaker].append(row)
     reader = DetailReader(sheet, problems)
     mark = mark_of(sheet)
@@ -66,6 +66,11 @@ def _recordings(sheet: Sheet, problems: list[Problem]) -> Iterator[Recording]:
             participant = _participant(Counter({s: len(speakers[s]) for s in parts}))
             named = speakers[participant][0]["person"] if participant else ""
             yield replace(_joined(parts, participant, named), recognizer=model or None)
+
+
+def _label(row: Row, column: str) -> str:
+    defaults = {"recording": media_stem(row["audio"]), "speaker": PARTICIPANT_CODES[0]}
+    return row[column] or defaults.get(column, "")
 
 
 def _joined(parts: Mapping[str, Recording], participant: str | None, named: str) -> Recording:

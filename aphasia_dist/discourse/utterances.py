@@ -15,10 +15,10 @@ Span = tuple[float, float]  # seconds
 
 _CODES = re.compile(r"(?:\[[^\[\]]*\]\s*)+")
 _RETRACE_CODE = re.compile(r"\[\s*/[^\]]*\]")
-_WRONG_WORD_CODE = re.compile(r"\[\s*\*\s*[sn]\b")  # semantic and neologistic errors
+_WRONG_WORD_CODE = re.compile(r"\[\s*\*\s*[snSN]\b")  # semantic and neologistic errors
 _RETRACING = re.compile(r"\[\s*//\s*\]")
-_REPETITION = re.compile(r"\[\s*(?:/|x\s*(\d+))\s*\]")
-_MARKED_FILLER = re.compile(r"(?<![^\s<])&(-?)(\w[^\s<>\[]*)")
+_REPETITION = re.compile(r"\[\s*(?:/|[xX]\s*(\d+))\s*\]")
+_MARKED_FILLER = re.compile(r"(?<![^\s<“‹⌈⌊°])&(-?)(\w[^\s<>\[]*)")
 _MARKED_PAUSE = re.compile(r"(?<![^\s<])\([\d:]*\.[\d.]*\)")
 _BREAKS_OFF = re.compile(r"\+(?:/+[.?]|\.)")
 _RESUMES = re.compile(r"(?:\+\S+\s+|\[-[^\]]*\]\s*)*?\+,")

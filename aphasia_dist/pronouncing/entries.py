@@ -18,6 +18,7 @@ _UNITS_COLUMN = re.compile(
     r"phones|phonemes|phone|pron|pronunciations?|transcriptions?|units|ipa|(x-?)?sampa|arpabet"
 )
 _DELIMITER = re.compile(r"[\t,;]")
+_HEADER_DELIMITER = re.compile(r"[\t,;|]")  # without a header, `|` is a click in X-SAMPA
 _EXCELS_HINT = re.compile(r'"?sep=.?"?', re.IGNORECASE)
 _VARIANT = re.compile(r"\(\d+\)$")
 _DECIMAL = re.compile(r"\d*\.\d+|\d(\.\d+)?[eE]-\d+")
@@ -53,16 +54,17 @@ def _names(cell: str) -> list[str]:
 def _named_columns(lines: list[tuple[int, str]]) -> Entries:
     """The rows under a header of two or more columns. Nothing if there is no such header."""
     for place, (_, line) in enumerate(lines[:HEADER_LINES]):
-        if not (delimiter := _DELIMITER.search(line)):
+        if not (delimiter := _HEADER_DELIMITER.search(line)):
             continue
-        cells = [" ".join(_names(cell)).lower() for cell in line.split(delimiter[0])]
+        cells = [" ".join(_names(cell)).lower().rstrip(":") for cell in line.split(delimiter[0])]
         words = [i for i, cell in enumerate(cells) if _WORD_COLUMN.fullmatch(cell)]
         units = [i for i, cell in enumerate(cells) if _UNITS_COLUMN.fullmatch(cell)]
         if words and units:
             # The last column may go on, with a unit in each cell.
             is_last = not any(cells[units[0] + 1 :])
             columns = slice(units[0], None if is_last else units[0] + 1)
-            rows = ((n, _cells(row, delimiter[0], len(cells))) for n, row in lines[place + 1 :])
+            body = ((n, row) for n, row in lines[place + 1 :] if row != line)
+            rows = ((n, _cells(row, delimiter[0], len(cells))) for n, row in body)
             return [
                 (number, " ".join(_names(row[words[0]])), _names(" ".join(row[columns])))
                 for number, row in rows

@@ -38,7 +38,7 @@ def pronouncer_for(language: str | None, lexicon: Path | None) -> Pronouncer:
 
 
 def guess_language(texts: Iterable[str]) -> str | None:
-    """`yue` for text in Chinese characters or in Jyutping. Mandarin's characters pass too."""
+    """`yue` for Cantonese in Chinese characters or in Jyutping."""
     return "yue" if is_cantonese(" ".join(texts)) else None
 
 

@@ -10,6 +10,7 @@ from aphasia_dist.corpus.folders import without_side_files
 from aphasia_dist.corpus.names import names_by_folder, unique_names
 from aphasia_dist.corpus.records import Recording, Utterance
 from aphasia_dist.corpus.sheets import Columns, Row, Sheet, read_sheets
+from aphasia_dist.corpus.spellings import usual_spellings
 from aphasia_dist.corpus.values import BadValue, parse_number, shown
 from aphasia_dist.problems import Problem
 from aphasia_dist.ratings.cells import identity, unguarded
@@ -71,12 +72,12 @@ class _Reader:
         return {key: self.exact[id] for id, key in keys.items() if owners[key] == 1}
 
     def read(self, sheet: Sheet, own_name: str) -> None:
-        names = {row["model"]: identity(row["model"]) for row in sheet.rows if row["model"]}
-        only = min(names, default=own_name) if len(set(names.values())) <= 1 else ""
+        names = usual_spellings((row["model"] for row in sheet.rows), identity)
+        only = min(names.values(), default=own_name) if len(set(names.values())) <= 1 else ""
         shifted = []
         for row in sheet.rows:
             try:
-                utterance = self._add(sheet, row, only or row["model"])
+                utterance = self._add(sheet, row, only or names.get(row["model"], ""))
             except BadValue as error:
                 self.problems.append(sheet.problem(row.line, f"{error}; the row is left out"))
             else:

@@ -14,6 +14,7 @@ from safetensors.torch import load_file
 from aphasia_dist.asr.recipe import FinetuneTask
 from aphasia_dist.asr.splitting import SHARES, Person, stratified
 from aphasia_dist.runtime.cluster import local_cores
+from tests.manual.formats import assert_documented
 
 EXACT = ["--dropout", 0, "--no-masking", "--precision", "fp32", "--learning-rate", 1e-3, "--no-pad"]
 
@@ -23,6 +24,7 @@ def weights(out):
 
 
 def test_the_folder_is_plain_and_transformers_loads_it(tuned):
+    assert_documented(tuned, "finetune")
     folder = tuned / "model"
     assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors"}
     assert json.loads((folder / "config.json").read_bytes())["takes_unpadded_audio"] is True

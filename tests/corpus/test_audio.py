@@ -116,7 +116,7 @@ def test_a_playlist_is_not_followed(tmp_path, write_media):
 def test_media_past_the_limit_is_refused(tmp_path, write_media, monkeypatch):
     monkeypatch.setattr(audio, "MAX_MEDIA_HOURS", 1 / 3600)
     with pytest.raises(MediaError, match="longer than the limit"):
-        read_audio(write_media(tmp_path / "a.wav", beep(16_000)))
+        audio._read_audio(write_media(tmp_path / "a.wav", beep(16_000)))
 
 
 def test_times_past_the_media_are_no_work(tmp_path, write_media):

@@ -17,6 +17,10 @@ from aphasia_dist.corpus.main_tier import MalformedTier, parse_main_tier
         ("<go on> [x 2] now", "go on go on now", "go on now"),
         ("bɑk@u [: ball] [/] ball", "bɑk ball", "ball"),
         ("bɑk@u [/] [: ball] ball", "bɑk ball", "ball"),
+        ("“&-um hello” ⌈&=laughs⌉ °0the ⌊2&+b 00is", "um hello b", "hello"),
+        ("“go home” [/] “go home” he said", "go home go home he said", "go home he said"),
+        ("the (.) [/] the , [//] a dog", "the the a dog", "a dog"),
+        ("3.5 or 0.5 at 10:30 xx", *["3.5 or 0.5 at 10:30"] * 2),
         ("gonna [: going to] 0the door [:: window]", "gonna door", "going to window"),
         ("the flʌp@u [: x@n] [* n:uk]", "the flʌp", "the"),
         ("+< (be)cause do(n't) (1.5) (..) +...", "cause do", "because don't"),
@@ -43,6 +47,12 @@ def test_error_codes_land_on_their_words_and_groups():
         ("", [], None),
     ]
     assert parsed.postcodes == ["gram"]
+
+
+def test_an_explanation_is_an_errors_target_and_replaces_no_word():
+    parsed = parse_main_tier("the door [= window] [* s:r] here [= points] .")
+    assert parsed.meant == ["the", "door", "here"]
+    assert [(each.code, each.target) for each in parsed.errors] == [("s:r", "window")]
 
 
 def test_unintelligible_words_are_flagged_and_not_spelled():
