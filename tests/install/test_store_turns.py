@@ -19,7 +19,7 @@ with Store.for_models().client() as client:
 """
 
 
-@pytest.mark.parametrize("is_named_by_address", [False, True])
+@pytest.mark.parametrize("is_named_by_address", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_jobs_take_turns_at_a_shared_store(tmp_path, monkeypatch, is_named_by_address):
     database = tmp_path / "mlflow.db"
     shutil.copyfile(empty_database(), database)
