@@ -4,12 +4,28 @@ from collections.abc import Mapping
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from aphasia_dist.acoustic import int8_kernels
+from aphasia_dist.acoustic import avx2_product, int8_kernels
 from aphasia_dist.acoustic.dense import Shape
 
-ROW_MULTIPLE = 16  # oneDNN compiles a kernel for each shape that it meets
+
+class LibraryProduct:
+    row_multiple = 16  # oneDNN compiles a kernel for each shape that it meets
+
+    def __init__(self, codes: NDArray[np.int8], steps: int8_kernels.Floats) -> None:
+        self.packed = torch.ops.onednn.qlinear_prepack(
+            torch.from_numpy(codes), [256, codes.shape[1]]
+        )
+        self.steps, self.zeros = torch.tensor(steps), torch.zeros(len(codes), dtype=torch.int64)
+
+    def __call__(self, codes: NDArray[np.uint8]) -> int8_kernels.Floats:
+        return torch.ops.onednn.qlinear_pointwise.default(
+            *(torch.from_numpy(codes), 1.0, int8_kernels.ZERO_POINT),
+            *(self.packed, self.steps, self.zeros),
+            *(None, 1.0, 0, torch.float32, "none", [], ""),  # no bias, plain float32 out
+        ).numpy()
 
 
 class Int8Dense:
@@ -18,11 +34,9 @@ class Int8Dense:
     PARTS = ("codes", "steps", "bias", "centre", "gain")
 
     def __init__(self, arrays: Mapping[str, Tensor], shape: Shape) -> None:
-        codes = arrays["codes"]
-        self.shape = shape
-        self.packed = torch.ops.onednn.qlinear_prepack(codes, [256, codes.shape[1]])
-        self.weight_steps = arrays["steps"].clone()
-        self.weight_zeros = torch.zeros(len(codes), dtype=torch.int64)
+        codes = arrays["codes"].contiguous().numpy()
+        product = avx2_product.Avx2Product if avx2_product.suits(codes.shape[1]) else LibraryProduct
+        self.shape, self.product = shape, product(codes, arrays["steps"].numpy())
         self.bias, self.centre, self.gain = (
             arrays[name].numpy().copy() for name in ("bias", "centre", "gain")
         )
@@ -30,13 +44,10 @@ class Int8Dense:
     def __call__(self, rows: Tensor) -> Tensor:
         window, stride = self.shape.window, self.shape.stride
         count = (len(rows) - window) // stride + 1
-        codes = np.empty((count + -count % ROW_MULTIPLE, window * rows.shape[1]), np.uint8)
+        padded = count + -count % self.product.row_multiple
+        codes = np.empty((padded, window * rows.shape[1]), np.uint8)
         steps = np.empty(count, np.float32)
         int8_kernels.quantize(rows.numpy(), self.centre, self.gain, window, stride, codes, steps)
-        products = torch.ops.onednn.qlinear_pointwise.default(
-            *(torch.from_numpy(codes), 1.0, int8_kernels.ZERO_POINT),
-            *(self.packed, self.weight_steps, self.weight_zeros),
-            *(None, 1.0, 0, torch.float32, "none", [], ""),  # no bias, plain float32 out
-        )[:count]
-        int8_kernels.dequantize(products.numpy(), steps, self.bias, self.shape.gelu)
-        return products
+        products = self.product(codes)
+        int8_kernels.dequantize(products, steps, self.bias, self.shape.gelu)
+        return torch.from_numpy(products[:count, : len(self.bias)])

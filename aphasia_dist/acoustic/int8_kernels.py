@@ -94,8 +94,8 @@ def dequantize(products: Floats, steps: Floats, bias: Floats, gelu: bool) -> Non
     for index in range(len(steps)):
         row, step = products[index], steps[index]
         if gelu:
-            for i in range(len(row)):
+            for i in range(len(bias)):
                 row[i] = _gelu(row[i] * step + bias[i])
         else:
-            for i in range(len(row)):
+            for i in range(len(bias)):
                 row[i] = row[i] * step + bias[i]

@@ -4,6 +4,7 @@ import torch
 from torch.nn import functional
 
 from aphasia_dist.acoustic import float_kernels, int8_kernels
+from aphasia_dist.acoustic.avx2_product import Avx2Product
 from aphasia_dist.acoustic.dense import FloatDense, Shape
 from aphasia_dist.acoustic.int8_dense import Int8Dense
 from aphasia_dist.acoustic.quantization import quantize_layer
@@ -53,3 +54,33 @@ def test_int8_keeps_its_precision_beside_huge_channels(shape, needs_int8):
     exact = FloatDense(weight, torch.randn(64), shape)
     quantized = Int8Dense(quantize_layer(exact, rows), shape)
     assert (quantized(rows) - exact(rows)).std() < 0.015 * exact(rows).std()
+
+
+def _bell_shaped(random, lines, inputs, largest):
+    values = random.standard_normal((lines, inputs))
+    return np.rint(values / np.abs(values).max(1, keepdims=True) * largest)
+
+
+def _extreme(random, lines, inputs, largest):
+    """Lines of one sign, whose sums would overflow 16 bits, among ordinary ones."""
+    values = _bell_shaped(random, lines, inputs, largest)
+    values[::7], values[3::11, : inputs // 2] = largest, -largest
+    return values
+
+
+def _near_the_bound(random, lines, inputs, largest):
+    """Weights of 64 and rows of 31 to 33: 16 products sum to just under 2 ** 15, or just over."""
+    sizes = largest if largest == 64 else 31 + np.arange(lines)[:, None] // 10 % 3
+    return random.choice([-1, 1], (lines, 1)) * sizes * np.ones(inputs)
+
+
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs AVX2")
+@pytest.mark.parametrize("codes_of", [_bell_shaped, _extreme, _near_the_bound])
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), [(1, 32, 1), (41, 384, 83), (61, 3072, 64)])
+def test_the_avx2_product_is_exact(codes_of, rows, inputs, outputs):
+    random = np.random.default_rng(0)
+    left, right = codes_of(random, rows, inputs, 127), codes_of(random, outputs, inputs, 64)
+    steps = random.random(outputs, np.float32)
+    product = Avx2Product(right.astype(np.int8), steps)
+    found = product((left + int8_kernels.ZERO_POINT).astype(np.uint8))[:, :outputs]
+    assert np.array_equal(found, (left @ right.T).astype(np.float32) * steps)
