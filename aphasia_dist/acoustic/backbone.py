@@ -46,8 +46,6 @@ class Backbone(ABC):
     batch_seconds: float = BATCH_SECONDS
     #: Whether every utterance costs as much as the longest, so that it pays to join them.
     pads_input = False
-    #: Whether a training step may leave parameters unused.
-    skips_parameters = False
     #: Names in the `state_dict` that repeat another's array, and are not saved.
     tied: tuple[str, ...] = ()
 

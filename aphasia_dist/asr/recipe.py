@@ -41,10 +41,7 @@ class FinetuneTask(Task):
     )
 
     def __post_init__(self) -> None:
-        self.batch_size, self.skips_parameters = (
-            self.recipe.batch_size,
-            self.backbone.skips_parameters,
-        )
+        self.batch_size = self.recipe.batch_size
         self.keeps_frozen_weights = not self.recipe.lora_rank
         self.lengths = np.array([each.samples for each in self.training])
         self.validation = sorted(self.validation, key=lambda each: each.samples)

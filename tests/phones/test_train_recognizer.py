@@ -15,6 +15,7 @@ from aphasia_dist.runtime.cluster import local_cores
 from aphasia_dist.settings.corpus import CorpusSettings
 from aphasia_dist.workflows import recognizer_set
 from benchmarks.untrained import save_whisper
+from tests.manual.formats import assert_documented
 
 HYBRID = ["--kind=tdnn-blstm", "--size=small", "--batch-size=8", "--runner=process"]
 FLUENT = [f"synth{number}a" for number in range(13, 21)]
@@ -87,6 +88,7 @@ def test_the_hybrid_and_its_gmm_learn_and_are_scored_on_test_people(hybrid):
 
 
 def test_missing_words_are_listed_with_counts(hybrid):
+    assert_documented(hybrid, "train-recognizer")
     (row,) = pl.read_csv(hybrid / "missing_words.csv").filter(word="bread").rows(named=True)
     assert row["count"] > 1
     assert row["guess"].startswith("B R")

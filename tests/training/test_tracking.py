@@ -162,3 +162,11 @@ def test_a_damaged_database_is_a_problem(tmp_path, model):
     start = time.monotonic()
     assert len(log(tmp_path, model)) == 1
     assert time.monotonic() - start < 20
+
+
+def test_a_deleted_experiment_is_named(tmp_path, model):
+    assert log(tmp_path / "out", model) == []
+    client, (run,) = runs_in(stores.Store.for_runs(tmp_path / "out").address, "severity")
+    client.delete_experiment(run.info.experiment_id)
+    (problem,) = log(tmp_path / "out", model)
+    assert "its experiment 'severity' is deleted" in problem.problem

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from aphasia_dist.acoustic.ctc import CtcBackbone
 from aphasia_dist.acoustic.masking import masked
 from aphasia_dist.acoustic.protocol import AcousticModel, Frames
+from aphasia_dist.acoustic.transformers_loading import stored_config, stored_network
 from aphasia_dist.corpus.audio import SAMPLE_RATE, Samples, normalised
 from aphasia_dist.extras import require
 from aphasia_dist.problems import UserError
@@ -33,24 +34,15 @@ class TransformersCtc(CtcBackbone):
         return extractor
 
     def network(self, dropout: float = 0.0, masks: bool = False) -> nn.Module:
-        config = self._config()
+        config = stored_config(self.checkpoint.folder)
         encoder = getattr(config, "encoder_config", config)
         changes = dict.fromkeys(DROPOUTS, dropout) | {"layerdrop": 0.0, "activation_dropout": 0.0}
         changes["attention_dropout"] = 0.0  # it would rule out a processor's fused kernel
         # Transformers' own masking needs an embedding that checkpoints lack.
         changes |= {"mask_time_prob": 0.0, "mask_feature_prob": 0.0}
         encoder.update({name: value for name, value in changes.items() if hasattr(encoder, name)})
-        transformers.logging.disable_progress_bar()
-        network, loading = transformers.AutoModelForCTC.from_pretrained(
-            self.checkpoint.folder,
-            config=config,
-            dtype=torch.float32,
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
-        if missing := sorted(loading["missing_keys"]):  # which Transformers fills in at random
-            name = self.checkpoint.name
-            raise UserError(f"recognizer '{name}' lacks weights, such as {missing[0]}")
+        title = f"recognizer '{self.checkpoint.name}'"
+        network = stored_network(self.checkpoint.folder, config, title)
         for module in self.front_end(network):
             module._requires_grad = False  # type: ignore[assignment]  # else it reaches the audio
         if masks:
@@ -83,10 +75,6 @@ class TransformersCtc(CtcBackbone):
     def acoustic_model(self, device: str, precision: str) -> AcousticModel:
         return _OneByOne(self.network().to(device).eval(), self.extractor, device, precision)
 
-    def _config(self) -> Any:
-        folder = self.checkpoint.folder
-        return transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-
     @property
     def _takes_samples(self) -> bool:
         return self.extractor.model_input_names[0] == "input_values"
@@ -94,7 +82,7 @@ class TransformersCtc(CtcBackbone):
     @cached_property
     def _skeleton(self) -> Any:
         with torch.device("meta"):
-            return transformers.AutoModelForCTC.from_config(self._config())
+            return transformers.AutoModelForCTC.from_config(stored_config(self.checkpoint.folder))
 
     def _frame_counts(self, samples: Tensor) -> Tensor:
         if self._takes_samples:

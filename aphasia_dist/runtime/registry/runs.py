@@ -12,7 +12,7 @@ from aphasia_dist import __version__
 from aphasia_dist.runtime.registry.card import headline_scores, model_card
 from aphasia_dist.runtime.registry.contents import ModelFolder
 from aphasia_dist.runtime.registry.package import write_package
-from aphasia_dist.runtime.registry.stores import Store
+from aphasia_dist.runtime.registry.stores import Store, StoreFailure
 from aphasia_dist.runtime.run_record import RunRecord
 
 RECORD, PARENT, STATUS = "record", "mlflow.parentRunId", "trial_status"
@@ -75,7 +75,10 @@ def _experiment(client: Any, store: Store, name: str) -> str:
             raise
         if (existing := client.get_experiment_by_name(name)) is None:
             raise
-        return existing.experiment_id
+    if existing.lifecycle_stage == "deleted":  # it keeps its name, and takes no runs
+        cause = f"its experiment '{name}' is deleted: restore it, or purge it with `mlflow gc`"
+        raise StoreFailure(store, cause)
+    return existing.experiment_id
 
 
 def _ended_runs(client: Any, experiment: str, tag: str, value: str) -> Iterator[Any]:
