@@ -17,7 +17,8 @@ ROLES = {"PAR": "Participant", "INV": "Investigator", "CHI": "Target_Child", "MO
 
 def speaker_codes(recording: Recording) -> dict[str, str]:
     """By utterance. A table names people, where CHAT has codes."""
-    return {u.id: u.speaker if recording.is_chat else "PAR" for u in recording.utterances}
+    has_codes = recording.is_chat or recording.is_bare
+    return {u.id: u.speaker if has_codes else "PAR" for u in recording.utterances}
 
 
 def file_stems(recordings: Sequence[Recording]) -> dict[str, str]:
@@ -41,6 +42,8 @@ def chat_text(
         tiers.append(f"*{codes[line.id]}:\t{words} . {bullet(line.start, line.end)}")
     tiers += [f"@Eg:\t{_field(task)}"] * bool(task)
     speakers = list(dict.fromkeys(codes[line.id] for line in lines)) or ["PAR"]
+    if recording.is_bare:
+        speakers.sort(key=lambda code: code != "PAR")
     headers = _headers(recording, stem, speakers, langcodes.get(language or "en").to_alpha3())
     origin = f"Automatic transcript by aphasia-dist with {_field(model)}; not checked by a person"
     return "\n".join(["@UTF8", "@Begin", *headers, f"@Comment:\t{origin}", *tiers, "@End\n"])

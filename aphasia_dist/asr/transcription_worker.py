@@ -11,7 +11,7 @@ from aphasia_dist.asr.passages import Passage, passages
 from aphasia_dist.asr.speech_gate import may_be_speech
 from aphasia_dist.asr.transcription_job import Line, TranscriptionJob
 from aphasia_dist.corpus.audio import Samples
-from aphasia_dist.corpus.clips import Clip, Finding, MediaWork, Remark, waves_of
+from aphasia_dist.corpus.clips import Clip, Finding, MediaWork, Remark, VoiceClip, waves_of
 from aphasia_dist.corpus.words import plain_words
 from aphasia_dist.pronouncing.number_words import with_numbers_spelled
 
@@ -53,7 +53,8 @@ class TranscriptionWorker:
 
     def _joins(self, work: MediaWork) -> bool:
         """A corpus's utterances are heard alone, so that no word is scored against a neighbour."""
-        return self.backbone.pads_input and all(clip.by_voice for clip in work.clips)
+        is_bare = all(clip.by_voice or isinstance(clip, VoiceClip) for clip in work.clips)
+        return self.backbone.pads_input and is_bare
 
     def _batch_seconds(self, works: Sequence[MediaWork]) -> float:
         """As long as suits the recognizer, while every core gets as many batches."""
@@ -66,8 +67,13 @@ class TranscriptionWorker:
         """Every usable clip joins `clips`, whether or not it holds speech."""
         waves = list(waves_of(work, remarks))
         clips += [clip for clip, _ in waves]
-        spoken = ((clip, wave) for clip, wave in waves if may_be_speech(wave))
-        return passages(spoken, self.backbone.max_seconds, self._joins(work))
+        # Only one voice's clips are heard together, so that no word strays to another speaker.
+        by_voice = defaultdict(list)
+        for clip, wave in waves:
+            if may_be_speech(wave):
+                by_voice[clip.voice if isinstance(clip, VoiceClip) else ""].append((clip, wave))
+        for spoken in by_voice.values():
+            yield from passages(spoken, self.backbone.max_seconds, self._joins(work))
 
     def _hear(self, timed: bool, waves: Sequence[Samples]) -> list[tuple[Heard, float]]:
         """With each wave's share of the time that it took."""

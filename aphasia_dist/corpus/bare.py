@@ -6,6 +6,8 @@ from pathlib import Path
 
 from aphasia_dist.corpus.records import Recording, Utterance
 
+PARTICIPANT, EXAMINER = "PAR", "INV"
+
 
 def bare_recording(path: Path, name: str) -> Recording:
     """It has no utterances until its audio is cut by voice activity."""
@@ -18,7 +20,7 @@ def with_spans(recording: Recording, spans: Iterable[tuple[str, float, float]]) 
         Utterance(
             id=id,
             line=0,
-            speaker="PAR",
+            speaker=PARTICIPANT,
             is_participant=True,
             text="",
             target="",

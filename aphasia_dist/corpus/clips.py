@@ -35,6 +35,13 @@ class Clip:
     by_voice: bool = False  # to be cut into numbered clips by voice activity
 
 
+@dataclass(frozen=True, slots=True)
+class VoiceClip(Clip):
+    """A stretch of a bare recording in which several people speak."""
+
+    voice: str = ""
+
+
 @dataclass(frozen=True)
 class MediaWork:
     """All that is to be done with one media file, so that it is decoded once."""
@@ -78,7 +85,8 @@ def participant_clips(
             [u for u in recording.utterances if u.is_participant],
         )
         if recording.is_bare:
-            clips[recording.source.absolute()].append(Clip(recording.name, 0.0, None, True))
+            cut = [VoiceClip(u.id, u.start or 0.0, u.end, voice=u.speaker) for u in spoken]
+            clips[recording.source.absolute()] += cut or [Clip(recording.name, 0.0, None, True)]
         elif not spoken:
             problems.append(Problem(source, None, "the participant has no utterances"))
         elif recording.media is None:
@@ -87,9 +95,13 @@ def participant_clips(
             cause = f"media '{name}' not found (see --media); recording left out"
             problems.append(Problem(source, line, cause))
         else:
+            starts = sorted(each.start for each in spoken if each.start is not None)
             for each in spoken:
                 if each.start is None:
                     problems.append(Problem(source, each.line, "no times; left out of audio work"))
+                elif each.end is None and len(starts) > 1 and each.start <= starts[-2]:
+                    cause = "no end, though the file has another utterance from here on"
+                    problems.append(Problem(source, each.line, f"{cause}; left out of audio work"))
                 else:
                     clips[recording.media.absolute()].append(Clip(each.id, each.start, each.end))
     return dict(clips)

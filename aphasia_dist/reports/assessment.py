@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aphasia_dist.corpus.audio import SAMPLE_RATE, MediaError, as_mp3, read_audio
+from aphasia_dist.corpus.audio import SAMPLE_RATE, Samples, as_mp3
 from aphasia_dist.corpus.bands import BANDS
 from aphasia_dist.corpus.people import grouped
 from aphasia_dist.corpus.records import Recording
@@ -18,10 +18,10 @@ from aphasia_dist.problems import Problem
 from aphasia_dist.reports.overview import causes
 from aphasia_dist.reports.page import write_report
 from aphasia_dist.reports.posteriorgram_picture import SECONDS, Picture, picture
+from aphasia_dist.reports.voices import MAX_DETAILED
 from aphasia_dist.severity.model import SeverityModel
 from aphasia_dist.severity.speech import Speech
 
-MAX_DETAILED = 30  # recordings with clips, which take 0.2 MB each
 TOP_SUSPECTS = 5
 MEASURES = {
     "speech_seconds": ("Speech, without pauses (s)", 0),
@@ -40,14 +40,10 @@ class Listening:
 
 
 def listening(
-    recording: Recording, speech: Speech, words: pl.DataFrame, model: SeverityModel
+    samples: Samples | None, speech: Speech, words: pl.DataFrame, model: SeverityModel
 ) -> list[Listening]:
     """The top suspects, each with the sound and the picture of the seconds around it."""
-    try:
-        if recording.media is None or words.is_empty():
-            return []
-        samples = read_audio(recording.media).samples
-    except MediaError:  # it has gone since it was extracted
+    if samples is None:
         return []
     stretches, language = {each.id: each for each in speech.stretches}, model.recognizer.language
     found: list[Listening] = []
@@ -72,16 +68,17 @@ def write_assessment(
     out: Path,
     recordings: Sequence[Recording],
     rows: pl.DataFrame,
-    suspects: Mapping[str, list[Listening]],
+    details: Mapping[str, Mapping[str, Any]],
     model: SeverityModel,
     evaluation: Mapping[str, Any],
     problems: Sequence[Problem],
     record: Mapping[str, Any],
 ) -> None:
+    """`details` has each recording's `suspects` and `voices_view`, if it has any."""
     by_name = {row["recording"]: row for row in rows.to_dicts()}
     people = [
         [
-            by_name[each.name] | {"suspects": suspects.get(each.name)}
+            by_name[each.name] | {kind: of.get(each.name) for kind, of in details.items()}
             for each in in_visit_order(visits)
         ]
         for visits in grouped(recordings, lambda each: each.person).values()
@@ -107,6 +104,7 @@ def write_assessment(
             row
             | {"person": f"Person {number}", "recording": f"Visit {visit}"}
             | dict.fromkeys(["visit", "date", "suspects"])
+            | {"voices_view": row["voices_view"] and row["voices_view"].to_share()}
             for visit, row in enumerate(visits, 1)
         ]
         for number, visits in enumerate(people, 1)

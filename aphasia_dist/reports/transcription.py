@@ -1,9 +1,14 @@
 """What the report of `aphasia transcribe` shows."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+
+from aphasia_dist.corpus.records import Recording
+from aphasia_dist.diarization.dialogue import Dialogue
+from aphasia_dist.reports.voices import MAX_DETAILED, samples_of, voices_view
 
 MAX_RECORDINGS, MAX_LINES = 200, 12
 
@@ -16,6 +21,19 @@ class TranscriptionView:
     seconds: float
     seen_people: int
     rows: list[dict[str, Any]]  # for each recording, the fewest words a minute first
+
+
+def voices_context(
+    recordings: Sequence[Recording], dialogues: Mapping[str, Dialogue]
+) -> dict[str, Any]:
+    """The doubtful come first, then those with most voices."""
+    separated = [(each, dialogues[each.name]) for each in recordings if each.name in dialogues]
+    separated.sort(key=lambda pair: (not pair[1].doubt, -len(pair[1].voices)))
+    views = {
+        each.name: voices_view(each.name, found, samples_of(each) if found.voices[1:] else None)
+        for each, found in separated[:MAX_DETAILED]
+    }
+    return {"voices_views": views, "more_voices": len(separated) - len(views)}
 
 
 def transcription_view(table: pl.DataFrame) -> TranscriptionView:

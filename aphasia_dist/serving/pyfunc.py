@@ -18,12 +18,11 @@ from aphasia_dist.runtime.cluster import local_cores
 from aphasia_dist.runtime.registry.contents import ModelFolder
 from aphasia_dist.runtime.registry.sealing import sealed_files, unsealed_view
 from aphasia_dist.runtime.registry.signature import AUDIO, OUTPUTS, refusal
-from aphasia_dist.serving.listeners import LISTENERS, Heard
-from aphasia_dist.settings.extract import ComputeSettings
+from aphasia_dist.serving.listeners import LISTENERS, Heard, ServingSettings
 
 WARM_UP_SECONDS = 4
 # These types hold a missing value as such. A NaN would make the server's answer invalid JSON.
-PANDAS_TYPES = {float: "Float64", bool: "boolean"}
+PANDAS_TYPES = {float: "Float64", int: "Int64", bool: "boolean"}
 
 
 class ServedModel:
@@ -34,7 +33,7 @@ class ServedModel:
             self._view = tempfile.TemporaryDirectory()  # gone with this model
             unsealed_view(folder, Path(self._view.name))
             folder = Path(self._view.name)
-        kind, settings = ModelFolder.at(folder).kind, ComputeSettings.from_values(config)
+        kind, settings = ModelFolder.at(folder).kind, ServingSettings.from_values(config)
         keep_freed_memory()
         self.schema = OUTPUTS[kind]
         cores = min(settings.workers or local_cores(), local_cores())

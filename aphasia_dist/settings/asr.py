@@ -8,6 +8,7 @@ from aphasia_dist.settings.corpus import CorpusSettings
 from aphasia_dist.settings.extract import NetworkSettings
 from aphasia_dist.settings.schema import Settings, setting
 from aphasia_dist.settings.training import TrainingSettings
+from aphasia_dist.settings.voices import VoiceSettings
 
 MODEL_HELP = (
     "a folder, a hub name, models:/NAME@ALIAS, or whisper, wav2vec2, nemo, speechbrain or parakeet"
@@ -60,7 +61,7 @@ class FinetuneSettings(RecipeSettings, TrainingSettings, SpeechSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TranscribeSettings(NetworkSettings, SpeechSettings):
+class TranscribeSettings(VoiceSettings, NetworkSettings, SpeechSettings):
     """Transcribe a corpus's utterances, or recordings that have no transcript."""
 
     corpus: tuple[Path, ...] = setting(

@@ -9,6 +9,7 @@ from aphasia_dist.settings.extract import ComputeSettings
 from aphasia_dist.settings.schema import setting
 from aphasia_dist.settings.severity_recipe import CnnRecipe, RegressionRecipe
 from aphasia_dist.settings.training import TrainingSettings
+from aphasia_dist.settings.voices import VoiceSettings
 
 DEFAULT_ARCHITECTURE = "regression"
 
@@ -28,7 +29,7 @@ class TrainSeveritySettings(CnnRecipe, RegressionRecipe, TrainingSettings, Selec
 
 
 @dataclass(frozen=True, kw_only=True)
-class AssessSettings(ComputeSettings, CorpusSettings):
+class AssessSettings(VoiceSettings, ComputeSettings, CorpusSettings):
     """Estimate each recording's AQ, and find its suspect words."""
 
     corpus: tuple[Path, ...] = setting(

@@ -11,6 +11,7 @@ from aphasia_dist.acoustic.tuning import Tuning
 from aphasia_dist.corpus.bands import band_of
 from aphasia_dist.corpus.records import Recording
 from aphasia_dist.corpus.seen_people import seen_by_any
+from aphasia_dist.diarization.dialogue import Dialogue
 from aphasia_dist.severity.estimator import cnn_summary
 from aphasia_dist.severity.model import SeverityModel
 from aphasia_dist.severity.speech import Speech
@@ -24,6 +25,7 @@ SCHEMA = pl.Schema(
     | dict.fromkeys(["words_per_minute", "pause_share", "mean_pause_seconds", "aq"], pl.Float64())
     | {"visit": pl.String(), "date": pl.Date(), "seen_in_training": pl.Boolean()}
     | {"all_voices_scored": pl.Boolean(), "caution": pl.String()}
+    | {"voices": pl.Int64(), "participant_voice": pl.Int64(), "other_speech_seconds": pl.Float64()}
 )
 # Of novelty. New people like the training group are between about 0.5 and 1.15.
 SAME_RECORDING_BELOW, UNUSUAL_ABOVE, NO_ESTIMATE_ABOVE = 0.05, 1.25, 3.0
@@ -39,7 +41,12 @@ class Assessor:
         self.cnn: Callable[[Speech], Any] | None = None
 
     def __call__(
-        self, recording: Recording, speech: Speech, is_whole: bool, is_named: bool = True
+        self,
+        recording: Recording,
+        speech: Speech,
+        is_whole: bool,
+        is_named: bool = True,
+        dialogue: Dialogue | None = None,
     ) -> dict[str, Any]:
         """A row of `SCHEMA`. Of a recording without a name, it is unknown who speaks."""
         times = timing(speech)
@@ -50,6 +57,10 @@ class Assessor:
             "seen_in_training": seen,
             "all_voices_scored": recording.is_bare,
         }
+        if dialogue:
+            row |= _voice_columns(dialogue)
+            if not dialogue.choice:
+                return row | {"no_estimate": dialogue.doubt}
         if times.speech_seconds < MIN_SPEECH_SECONDS:
             heard = f"{times.speech_seconds:.0f} s heard, {MIN_SPEECH_SECONDS} s needed"
             return row | {"no_estimate": f"too little speech ({heard})"}
@@ -58,6 +69,8 @@ class Assessor:
         if novelty < SAME_RECORDING_BELOW:  # whatever it is now called
             row["seen_in_training"] = True
         cautions = [UNUSUAL] * bool(novelty > UNUSUAL_ABOVE) + [INCOMPLETE] * (not is_whole)
+        if dialogue and dialogue.doubt:
+            cautions.append(dialogue.doubt)
         # Another language is no more novel than another microphone, but it forms no words.
         is_unintelligible = mean_mismatch(summary) > np.quantile(self.model.group["mismatch"], 0.95)
         if novelty > (UNUSUAL_ABOVE if is_unintelligible else NO_ESTIMATE_ABOVE):
@@ -78,3 +91,14 @@ class Assessor:
             units = grams.weak.shape[1]
             self.cnn = CnnScorer(self.model.architecture, weights, units, grams.frame_seconds)
         return self.cnn(speech).tolist()
+
+
+def _voice_columns(dialogue: Dialogue) -> dict[str, Any]:
+    chosen = dialogue.choice and dialogue.choice.voice
+    others = [each.speech_seconds for each in dialogue.voices if each.number != chosen]
+    return {
+        "all_voices_scored": not others,
+        "voices": len(dialogue.voices),
+        "participant_voice": chosen,
+        "other_speech_seconds": float(sum(others)),
+    }

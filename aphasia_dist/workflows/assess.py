@@ -2,14 +2,13 @@
 
 import dataclasses
 import json
-from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
 from aphasia_dist.corpus.overwriting import refuse_to_overwrite
 from aphasia_dist.corpus.reader import read_corpus
-from aphasia_dist.corpus.records import Recording
+from aphasia_dist.diarization.dialogue import with_voices
 from aphasia_dist.digests import file_digest
 from aphasia_dist.files import write_atomically
 from aphasia_dist.metrics.prediction import regression_scores
@@ -17,38 +16,36 @@ from aphasia_dist.posteriors.extraction_job import ExtractionJob
 from aphasia_dist.posteriors.index import INDEX, Features, index_table
 from aphasia_dist.posteriors.shards import ShardStore
 from aphasia_dist.problems import Problem, UserError
-from aphasia_dist.reports.assessment import MAX_DETAILED, Listening, listening, write_assessment
+from aphasia_dist.reports.assessment import write_assessment
 from aphasia_dist.reports.spreadsheets import write_csv
 from aphasia_dist.runtime.lease import lease
 from aphasia_dist.settings.model_names import model_path
 from aphasia_dist.settings.severity import AssessSettings
-from aphasia_dist.severity import assessment, suspects
-from aphasia_dist.severity.alignment import Aligner
+from aphasia_dist.severity import assessment
 from aphasia_dist.severity.calibration import MIN_PEOPLE, calibrate
-from aphasia_dist.severity.coded_errors import expected_words, labelled_words, suspect_scores
+from aphasia_dist.severity.coded_errors import suspect_scores
 from aphasia_dist.severity.evaluation import ESTIMATES
 from aphasia_dist.severity.model import DESCRIPTION, SeverityModel, check_replaceable
-from aphasia_dist.severity.speech import read_speech
+from aphasia_dist.workflows.examination import examine
 from aphasia_dist.workflows.extraction import in_language, run_extraction
 from aphasia_dist.workflows.outcome import Outcome, nothing_usable, write_problems, write_run_record
+from aphasia_dist.workflows.voices import (
+    VOICE_RESULTS,
+    separate_voices,
+    voices_headline,
+    write_voices,
+)
 
 RESULTS = (
     "assessment.csv",
     "suspects.csv",
+    *VOICE_RESULTS,
     "evaluation.json",
     "problems.csv",
     "run.json",
     "report.html",
     "report-to-share.html",
 )
-
-
-@dataclasses.dataclass
-class _Findings:
-    rows: list[dict[str, Any]] = dataclasses.field(default_factory=list)
-    words: list[pl.DataFrame] = dataclasses.field(default_factory=list)
-    coded_words: list[pl.DataFrame] = dataclasses.field(default_factory=list)
-    listening: dict[str, list[Listening]] = dataclasses.field(default_factory=dict)
 
 
 def assess(settings: AssessSettings) -> Outcome:
@@ -61,6 +58,8 @@ def assess(settings: AssessSettings) -> Outcome:
         refuse_to_overwrite(out, RESULTS, corpus.sources)
         problems, store = list(corpus.problems), ShardStore(out / "features")
         recordings = in_language(corpus.recordings, model.recognizer, problems)
+        separations = separate_voices(recordings, settings, problems)
+        recordings = [with_voices(each, separations.get(each.name)) for each in recordings]
         done = run_extraction(ExtractionJob(model.recognizer, settings, store), recordings)
         problems += done.problems
         # A silent recording was heard, and gets a row without an estimate; an unreadable one none.
@@ -78,7 +77,8 @@ def assess(settings: AssessSettings) -> Outcome:
             raise nothing_usable(out, "no recording could be assessed", problems)
         store.keep_only(done.receipts)
         pauses = {"pause_units": model.recognizer.language.pause_units}
-        found = _examine(heard, Features(out / "features", table, pauses), faulty, model, settings)
+        features = Features(out / "features", table, pauses)
+        found = examine(heard, features, separations, faulty, model, settings)
 
         rows = pl.DataFrame(found.rows, assessment.SCHEMA)
         for recording, reason in zip(heard, rows["no_estimate"], strict=True):
@@ -89,45 +89,17 @@ def assess(settings: AssessSettings) -> Outcome:
         evaluation = _evaluation(known, found.coded_words)
         write_csv(out / "assessment.csv", rows.with_columns(pl.col(pl.Float64).round(3)))
         write_csv(out / "suspects.csv", pl.concat(found.words))
+        write_voices(out, found.dialogues)
         write_atomically(out / "evaluation.json", json.dumps(evaluation, indent=1))
         write_problems(out, problems)
         inputs = {path: file_digest(path) for path in (*corpus.sources, folder / DESCRIPTION)}
         record = write_run_record(settings, inputs | done.media_digests)
-        write_assessment(out, heard, rows, found.listening, model, evaluation, problems, record)
+        details = {"suspects": found.listening, "voices_view": found.voices}
+        write_assessment(out, heard, rows, details, model, evaluation, problems, record)
         headline = _headline(rows, len(corpus.recordings))
         if settings.recalibrate:
             headline += _recalibrate(model, known, settings)
-    return Outcome(headline, problems)
-
-
-def _examine(
-    recordings: Sequence[Recording],
-    features: Features,
-    faulty_files: set[str],
-    model: SeverityModel,
-    settings: AssessSettings,
-) -> _Findings:
-    spoken = [u for each in recordings for u in each.utterances if u.is_participant]
-    transcripts = {each.id: expected_words(each) for each in spoken if each.text}
-    aligner = None
-    if transcripts and (settings.transcript or any(each.errors for each in spoken)):
-        aligner = Aligner(model.recognizer, {w for words in transcripts.values() for w in words})
-    assessor, found = assessment.Assessor(model), _Findings()
-    utterances = features.table.partition_by("recording", as_dict=True)
-    for recording in recordings:
-        speech = read_speech(features, utterances.get((recording.name,), features.table.clear()))
-        is_whole = str((recording.media or recording.source).absolute()) not in faulty_files
-        found.rows.append(assessor(recording, speech, is_whole))
-        aligned = recognized = suspects.scored(suspects.word_evidence(speech, transcripts, None))
-        if aligner:
-            aligned = suspects.scored(suspects.word_evidence(speech, transcripts, aligner))
-        found.coded_words.append(labelled_words(recording.utterances, aligned, recognized))
-        words = aligned if settings.transcript else recognized
-        person, name = pl.lit(recording.person).alias("person"), pl.lit(recording.name)
-        found.words.append(words.select("id", person, pl.exclude("id"), recording=name))
-        if len(found.listening) < MAX_DETAILED:
-            found.listening[recording.name] = listening(recording, speech, words, model)
-    return found
+    return Outcome(headline + voices_headline(found.dialogues), problems)
 
 
 def _evaluation(known: pl.DataFrame, coded_words: list[pl.DataFrame]) -> dict[str, Any]:
@@ -161,6 +133,6 @@ def _headline(rows: pl.DataFrame, recordings: int) -> str:
     row = rows.row(0, named=True)
     if row["no_estimate"]:
         return "No estimate for {recording}: {no_estimate}.".format(**row)
-    estimate = "{recording}: estimated AQ {predicted_aq:.0f} ({band}), "
+    estimate = "{recording}: estimated AQ {predicted_aq:.1f} ({band}), "
     estimate += "90% interval {aq_low:.0f} to {aq_high:.0f}."
     return (estimate + " Caution: {caution}." * bool(row["caution"])).format(**row)

@@ -48,7 +48,7 @@ class MediaPlan:
     ) -> list[Problem]:
         """The remarks on each work, at their utterance's file and line."""
         places: dict[str, tuple[str, int | None]] = {
-            u.id: (str(each.source), u.line) for each in recordings for u in each.utterances
+            u.id: (str(each.source), u.line or None) for each in recordings for u in each.utterances
         }
         return [
             Problem(*places.get(remark.id or "", (str(work.path), None)), remark.problem)

@@ -1,6 +1,6 @@
 """`aphasia transcribe`: recordings in; a table of words and CHAT transcripts out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -14,19 +14,27 @@ from aphasia_dist.corpus.own_files import write_own
 from aphasia_dist.corpus.reader import read_corpus
 from aphasia_dist.corpus.records import CHAT_SUFFIX, Recording
 from aphasia_dist.corpus.voices import in_one_language, of_tiers
+from aphasia_dist.diarization.dialogue import Dialogue, with_voices
+from aphasia_dist.diarization.job import Separation
 from aphasia_dist.digests import file_digest
 from aphasia_dist.problems import Problem
 from aphasia_dist.reports.overview import causes
 from aphasia_dist.reports.page import write_report
 from aphasia_dist.reports.spreadsheets import write_csv
-from aphasia_dist.reports.transcription import transcription_view
+from aphasia_dist.reports.transcription import transcription_view, voices_context
 from aphasia_dist.runtime.lease import lease
 from aphasia_dist.settings.asr import TranscribeSettings
 from aphasia_dist.workflows.outcome import Outcome, nothing_usable, write_problems, write_run_record
 from aphasia_dist.workflows.transcription import Transcription, run_transcription
+from aphasia_dist.workflows.voices import (
+    VOICE_RESULTS,
+    separate_voices,
+    voices_headline,
+    write_voices,
+)
 
 TRANSCRIPTS = "transcripts.csv"
-RESULTS = (TRANSCRIPTS, "problems.csv", "run.json", "report.html")
+RESULTS = (TRANSCRIPTS, *VOICE_RESULTS, "problems.csv", "run.json", "report.html")
 SCHEMA = pl.Schema(
     dict.fromkeys(["id", "model", "recording"], pl.String())
     | {"start": pl.Float64(), "end": pl.Float64()}
@@ -48,7 +56,10 @@ def transcribe(settings: TranscribeSettings) -> Outcome:
         recordings, language = in_one_language(corpus.recordings, settings.language, problems)
         language = language or checkpoint.config.get("tuned_language")
         job = TranscriptionJob(checkpoint, language, settings)
-        done = run_transcription(job, of_tiers(recordings, settings.tier), out / ".heard", problems)
+        chosen = of_tiers(recordings, settings.tier)
+        separations = separate_voices(chosen, settings, problems)
+        chosen = [with_voices(each, separations.get(each.name)) for each in chosen]
+        done = run_transcription(job, chosen, out / ".heard", problems)
         if not done.recordings:
             raise nothing_usable(out, "no recording could be transcribed", problems)
 
@@ -59,6 +70,12 @@ def transcribe(settings: TranscribeSettings) -> Outcome:
         ]
         # `--tier` changes who counts as the participant, but not whose AQ it is.
         original = {each.name: each for each in recordings if not each.is_bare}
+        dialogues = _dialogues(done, separations, settings, problems)
+        original |= {
+            each.name: dialogues[each.name].with_roles(each)
+            for each in done.recordings
+            if each.name in dialogues
+        }
         heard = [original.get(each.name, each) for each in done.recordings]
         texts = {
             paths[each.name]: chat_text(
@@ -69,11 +86,13 @@ def transcribe(settings: TranscribeSettings) -> Outcome:
         write_own(out, texts, problems)
         table = _table(heard, done, settings.model, Tuning.of(checkpoint))
         write_csv(out / TRANSCRIPTS, table)
+        write_voices(out, dialogues)
         write_problems(out, problems)
         digests = {path: file_digest(path) for path in corpus.sources} | done.media_digests
         view = transcription_view(table)
         record = write_run_record(settings, digests | {checkpoint.folder: checkpoint.digest})
-        write_report(out, "transcribe.html", record=record, view=view, causes=causes(problems))
+        shown = {"record": record, "view": view, "causes": causes(problems)}
+        write_report(out, "transcribe.html", **shown, **voices_context(heard, dialogues))
     headline = (
         f"Recordings: {len(heard):,}. Utterances: {table.height:,}. Words: {view.words:,}. "
         f"Transcripts: {out / TRANSCRIPTS}"
@@ -82,7 +101,23 @@ def transcribe(settings: TranscribeSettings) -> Outcome:
         headline += (
             f"\nThe model was tuned on {view.seen_people:,} of these people: do not score them."
         )
-    return Outcome(headline, problems)
+    return Outcome(headline + voices_headline(dialogues), problems)
+
+
+def _dialogues(
+    done: Transcription,
+    separations: Mapping[str, Separation],
+    settings: TranscribeSettings,
+    problems: list[Problem],
+) -> dict[str, Dialogue]:
+    dialogues, texts = {}, {id: line.text for id, line in done.lines.items()}
+    for each in done.recordings:
+        if (separation := separations.get(each.name)) and separation.voices:
+            dialogue = Dialogue.of(each.name, separation, texts, settings.participant_in(each.name))
+            dialogues[each.name] = dialogue
+            if not dialogue.choice:
+                problems.append(Problem(str(each.source), None, f"{dialogue.doubt}; all is INV"))
+    return dialogues
 
 
 def _table(

@@ -20,7 +20,8 @@ OUTPUTS: dict[Kind, dict[str, Any]] = {
     | {"suspects": pl.List(pl.Struct(_WORD | {"score": pl.Float64()}))}
     | _PROBLEMS,
     "transcriber": {"text": pl.String()}
-    | {"utterances": pl.List(pl.Struct(_SPAN | {"text": pl.String()}))}
+    | {"utterances": pl.List(pl.Struct(_SPAN | {"text": pl.String(), "speaker": pl.String()}))}
+    | {"voices": pl.Int64(), "participant_voice": pl.Int64(), "caution": pl.String()}
     | _PROBLEMS,
     "phone-recognizer": {"mismatch": pl.Float64(), "text": pl.String()}
     | {"utterances": pl.List(pl.Struct(_SPAN | {"mismatch": pl.Float64(), "text": pl.String()}))}
@@ -51,5 +52,5 @@ def _mlflow_type(kind: Any) -> Any:
     if isinstance(kind, pl.Struct):
         fields = kind.to_schema().items()
         return Object([Property(name, _mlflow_type(t), required=False) for name, t in fields])
-    names: Mapping[type, str] = {float: "double", str: "string", bool: "boolean"}
+    names: Mapping[type, str] = {float: "double", int: "long", str: "string", bool: "boolean"}
     return names[kind.to_python()]
