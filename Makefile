@@ -42,7 +42,7 @@ bench: install
 	$(BIN)/python benchmarks/commands.py $(BENCH_OPTIONS)
 
 check-gpu: install
-	$(BIN)/python benchmarks/gpu.py
+	$(BIN)/python benchmarks/gpu_cluster.py
 
 $(BIN)/uv: .python-version
 	$(PYTHON) -m venv --clear .venv

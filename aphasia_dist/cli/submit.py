@@ -37,7 +37,7 @@ def run(arguments: Sequence[str]) -> int:
         print(number, flush=True)
         print(f"Job {number} is queued. Its log: {log_file(site, number)}", file=sys.stderr)
 
-    return queue(render(plan, site), site.wait, tell)
+    return queue(render(plan, site), site, tell)
 
 
 def read(arguments: Sequence[str]) -> tuple[SubmitSettings, list[str], Path | None]:

@@ -21,6 +21,7 @@ from aphasia_dist.problems import UserError
 # Ray puts about 70 bytes after its folder, and a socket's path may have 107.
 MAX_TEMPORARY_PATH_BYTES = 16
 OBJECT_STORE_BYTES = 2**30
+SLOW_START = "timed out during startup"  # in the bare `Exception` that Ray raises after 30 s
 
 
 def is_attached() -> bool:
@@ -105,6 +106,10 @@ def _connection(**options: Any) -> Iterator[None]:
         ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
     except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise UserError(f"cannot reach Ray at {options['address']}: {error}") from None
+    except Exception as error:
+        if SLOW_START not in str(error):
+            raise
+        raise UserError("Ray did not start in time, as on a busy machine: try again") from None
     try:
         yield
     finally:

@@ -4,6 +4,7 @@ It is started as `ray start` does it, less that command's fixed ports and its se
 no token. Unlike that command, this can also keep several nodes on loopback.
 """
 
+import copy
 import os
 import socket
 import tempfile
@@ -15,7 +16,7 @@ from typing import Any
 
 import psutil
 
-from aphasia_dist.runtime.cluster import OBJECT_STORE_BYTES, private_folder
+from aphasia_dist.runtime.cluster import OBJECT_STORE_BYTES, SLOW_START, private_folder
 
 LOOPBACK = "127.0.0.1"
 ENVIRONMENT = {
@@ -66,7 +67,6 @@ def ray_node(resources: Resources, address: str, head: str | None = None) -> Ite
         os.environ.setdefault(f"{library}_SOCKET_IFNAME", _interface_of(address))
     with private_folder(on_loopback=address == LOOPBACK) as folder:
         from ray._private import ray_constants
-        from ray._private.node import Node
         from ray._private.parameter import RayParams
 
         # Else this process looks up the route to a public server, to guess what it has been told.
@@ -91,9 +91,22 @@ def ray_node(resources: Resources, address: str, head: str | None = None) -> Ite
             no_monitor=True,
         )
         try:
-            yield RayNode(Node(parameters, head=not head, shutdown_at_exit=False))
+            yield RayNode(_started(parameters, is_head=not head))
         finally:
             _kill_children()
+
+
+def _started(parameters: Any, is_head: bool, attempts: int = 3) -> Any:
+    """A first start from a network disk can take too long. The next finds the files cached."""
+    from ray._private.node import Node
+
+    try:
+        return Node(copy.deepcopy(parameters), head=is_head, shutdown_at_exit=False)
+    except Exception as error:
+        if SLOW_START not in str(error) or attempts == 1:
+            raise
+    _kill_children()
+    return _started(parameters, is_head, attempts - 1)
 
 
 def _interface_of(address: str) -> str:

@@ -10,6 +10,8 @@ import sys
 import time
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import numpy as np
 import pytest
@@ -95,6 +97,8 @@ def test_ray_job_submit(tmp_path, example_corpus, small_recognizer, samples, unb
         try:
             wait_for(lambda: "Ray runtime started" in log.read_text(), head)
             wait_for(lambda: is_listening(agent_port), head)  # the agent takes the jobs
+            with pytest.raises(HTTPError, match="401"):
+                urlopen(f"http://127.0.0.1:{port}/api/jobs/", b'{"entrypoint": "true"}')
             ray = Path(sys.executable).with_name("ray")
             submit = [ray, "job", "submit", f"--address=http://127.0.0.1:{port}", "jobs/extract.py"]
             subprocess.run(submit, check=True, timeout=300, **options)

@@ -13,6 +13,7 @@ from aphasia_dist.settings.training import TrainingSettings
 from aphasia_dist.training.run import Run
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
+USER_HOME = Path.home()
 
 # A head that one worker uses while the other does not, a layer that thaws, and clipping.
 AWKWARD = {"skips_parameters": True, "thaw_epoch": 2, "max_gradient_norm": 1.0}
@@ -102,9 +103,22 @@ def test_runs_go_side_by_side_and_quietly(regression, tmp_path, capfd):
 
 
 def test_other_users_cannot_reach_rays_files():
-    assert Path.home().name.startswith("aphasia")
-    assert list(Path.home().glob("*/session_latest"))
-    assert Path.home().stat().st_mode & 0o077 == 0
+    import ray
+
+    home = Path(ray._private.worker.global_worker.node.get_temp_dir_path()).parent
+    assert list(home.glob("*/session_latest"))
+    assert home.stat().st_mode & 0o077 == 0
+
+
+def test_keys_and_models_stay_in_the_users_home_and_not_in_rays():
+    import ray
+
+    def home():
+        import aphasia_dist  # noqa: F401
+
+        return Path.home()
+
+    assert ray.get(ray.remote(home).remote()) == Path.home() == USER_HOME
 
 
 def test_more_workers_than_the_cluster_has_are_refused(regression, tmp_path):

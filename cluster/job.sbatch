@@ -1,0 +1,1 @@
+../aphasia_dist/slurm/job.sbatch
