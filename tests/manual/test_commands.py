@@ -35,7 +35,7 @@ def arguments_in(words):
     words = list(takewhile(lambda word: word not in ("|", ">", ";"), words))
     for place, word in enumerate(words):
         if re.fullmatch(r"(\w+=\$\(|.*bin/)?aphasia", word) and words[place + 1 :]:
-            return [each.removesuffix(")") for each in words[place + 1 :]]
+            return [each.removesuffix(")").replace("$job", "1") for each in words[place + 1 :]]
         if script := re.search(r"jobs/([a-z_]+)\.py$", word):
             return [*JOBS[script[1]], *words[place + 1 :]]
     return None
