@@ -1,6 +1,7 @@
 """Calling one function on every node of the cluster."""
 
 from collections.abc import Callable
+from typing import Any
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
@@ -17,14 +18,15 @@ def on_each_node[Result](function: Callable[[int], Result]) -> dict[str, Result 
     for node in ray.nodes():
         if node["Alive"]:
             there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-            remote = ray.remote(num_cpus=0, max_retries=0, scheduling_strategy=there)(_call)
-            name = f"{node['NodeManagerHostname']} (Ray node {node['NodeID'][:8]})"
+            remote = _call.options(scheduling_strategy=there)
+            name = f"{node['NodeName']} (Ray node {node['NodeID'][:8]})"
             calls[name] = remote.remote(function, int(node["Resources"].get("GPU", 0)))
     ray.wait(list(calls.values()), num_returns=len(calls), timeout=ANSWER_SECONDS)
     return {name: _answer(call) for name, call in sorted(calls.items())}
 
 
-def _call[Result](function: Callable[[int], Result], gpus: int) -> Result:
+@ray.remote(num_cpus=0, max_retries=0)
+def _call(function: Any, gpus: int) -> Any:
     return function(gpus)
 
 

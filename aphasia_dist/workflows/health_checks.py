@@ -57,7 +57,7 @@ def _gpus(needed: int) -> Iterator[Finding]:
 
     count = torch.cuda.device_count() if torch.cuda.is_available() else 0
     if count < max(needed, 1):
-        built_for = torch.version.cuda
+        built_for = (torch.version.cuda or "").partition(".")[0]
         mend = NO_GPU.format(built_for) if built_for else "use the CUDA image, or a CUDA torch"
         text = f"torch finds {count}{f' of {needed}' * bool(needed)}. For a GPU, {mend}"
         yield Finding("BROKEN" if needed else "absent", "GPUs", text)

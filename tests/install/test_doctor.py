@@ -8,14 +8,7 @@ import pytest
 from aphasia_dist import __version__
 from aphasia_dist.workflows import health_checks
 from aphasia_dist.workflows.health_checks import Examination
-
-ON_RAY = """
-from aphasia_dist.cli.main import main
-from aphasia_dist.runtime.cluster import ray_session
-
-with ray_session():
-    main(["doctor", "lab/absent", "--folder=."])
-"""
+from benchmarks.nodes import cluster_of
 
 
 def broken(printed):
@@ -71,9 +64,16 @@ def test_what_another_node_may_find(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_nodes_of_a_cluster_are_asked(tmp_path):
-    command = [sys.executable, "-c", ON_RAY]
-    printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    node = printed.partition("(Ray node ")[2].partition("Shared")[0]
-    assert f"ok      {tmp_path}: writable, locks hold" in node
-    assert "BROKEN  lab/absent" in node
+def test_every_node_of_a_cluster_is_asked(tmp_path):
+    unshared = "/proc/self/cwd"  # another folder to each process
+    command = [sys.executable, "-m", "aphasia_dist", "doctor", "lab/absent"]
+    command += [f"--folder={tmp_path}", f"--folder={unshared}"]
+    with cluster_of(2) as cluster:
+        options = {"cwd": tmp_path, "env": cluster.environment, "text": True}
+        done = subprocess.run(command, capture_output=True, **options)
+    nodes = done.stdout.split("(Ray node ")[1:]
+    assert (done.returncode, len(nodes)) == (1, 2), done.stderr
+    for node in nodes:
+        assert f"ok      {tmp_path}: writable, locks hold" in node
+        assert f"BROKEN  {unshared}: this node does not share it" in node
+        assert "BROKEN  lab/absent" in node

@@ -38,6 +38,14 @@ def wheel(source, tmp_path_factory):
 
 
 @pytest.fixture
+def demo(demo, tmp_path):
+    """With half the people."""
+    for transcript in sorted(tmp_path.glob("corpus/*.cha"))[1::2]:
+        transcript.unlink()
+    return demo
+
+
+@pytest.fixture
 def install(root, tmp_path):
     """Install into a new environment, and return a way to run its programs in `tmp_path`."""
     programs = tmp_path / "venv" / "bin"
