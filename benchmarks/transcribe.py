@@ -25,6 +25,7 @@ from aphasia_dist.acoustic.checkpoint import find_checkpoint
 from aphasia_dist.runtime.cluster import local_cores
 
 TARGETS = {"tuned": 2.0, "stock": 1.0}
+KINDS = "short", "long", "recording"
 PEER = [sys.executable, Path(__file__).with_name("stock_transcribe.py")]
 
 
@@ -88,11 +89,14 @@ def ours(
     return seconds, [" ".join(texts)] if is_bare else texts
 
 
-def compare(name: str, model: str, short: list[Spoken], scratch: Path) -> dict[str, float]:
+def compare(
+    name: str, model: str, short: list[Spoken], kinds: Sequence[str], scratch: Path
+) -> dict[str, float]:
     """A ratio for each kind of input, and the least of them under `name`."""
     copy, ratios = converted(model, scratch / name), {}
     ours(model, short[:1], False, Path(tempfile.mkdtemp(dir=scratch)))  # numba compiles once
-    for kind, utterances in ("short", short), ("long", lengthened(short)), ("recording", short):
+    for kind in kinds:
+        utterances = lengthened(short) if kind == "long" else short
         folder, is_bare = Path(tempfile.mkdtemp(dir=scratch)), kind == "recording"
         said = [each.text for each in utterances]
         said = [" ".join(said)] if is_bare else said
@@ -115,18 +119,22 @@ def main() -> None:
     parser.add_argument("--model", default="openai/whisper-tiny")
     parser.add_argument("--tuned", help="--model after `aphasia finetune` (default: tune it now)")
     parser.add_argument("--people", type=int, default=12, help="test people, of 20 utterances")
+    parser.add_argument("--only", choices=TARGETS)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     arguments = parser.parse_args()
     short = utterances_of(arguments.corpus, "test", arguments.people, 20)
     print(f"{len(short)} utterances, {sum(each.seconds for each in short) / 60:.1f} min")
     with tempfile.TemporaryDirectory() as name:
         scratch, tuned = Path(name), arguments.tuned
-        if not tuned:
+        if not tuned and arguments.only != "stock":
             table, tuned = scratch / "train.csv", str(scratch / "tuning")
             write_corpus(table, utterances_of(arguments.corpus, "train", 40, 20))
             tuning = ["--model", arguments.model, "--epochs", 3, "--out", tuned]
             run_together([[*APHASIA, "finetune", table, *tuning]])
-        ratios = compare("tuned", tuned, short, scratch)
-        ratios |= compare("stock", arguments.model, short, scratch)
+        ratios = dict[str, float]()
+        for row, model in ("tuned", tuned), ("stock", arguments.model):
+            if arguments.only in (None, row):
+                ratios |= compare(row, model, short, arguments.kinds, scratch)
     give_ratios(ratios, {row: TARGETS[row.split("_")[0]] for row in ratios}, arguments.json)
 
 

@@ -1,4 +1,4 @@
-"""The float32 products of the int8 network: attention, and layers too thin or touchy for int8."""
+"""The float32 products of the int8 networks: attention, and layers too thin or touchy for int8."""
 
 import numba
 import numpy as np
@@ -42,6 +42,21 @@ def _exp2(x: np.float32) -> np.float32:
     return power * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
 
 
+@numba.njit(inline="always")
+def exponentiate(row: Floats) -> np.float32:
+    """Replace each score by 2 ** (score - the largest), and return their sum."""
+    peak = np.int32(-(2**31))
+    bits = row.view(np.int32)
+    for i in range(len(row)):
+        peak = max(peak, _ordered(bits[i]))
+    largest = _ordered(peak).view(np.float32)
+    total = np.float32(0)
+    for i in range(len(row)):
+        row[i] = _exp2(row[i] - largest)
+        total += row[i]
+    return total
+
+
 @kernel
 def attend(projected: Floats, attended: Floats) -> None:
     """Self-attention with heads of 64: (frames, query | key | value) into (frames, width)."""
@@ -70,16 +85,7 @@ def attend(projected: Floats, attended: Floats) -> None:
             for index in range(TILE_ROWS):
                 row = scores[index]
                 row[frames:] = -1e30
-                peak = np.int32(-(2**31))
-                bits = row.view(np.int32)
-                for i in range(len(row)):
-                    peak = max(peak, _ordered(bits[i]))
-                largest = _ordered(peak).view(np.float32)
-                total = np.float32(0)
-                for i in range(len(row)):
-                    row[i] = _exp2(row[i] - largest)
-                    total += row[i]
-                totals[index] = total
+                totals[index] = exponentiate(row)
             multiply_tile(scores, values, mixed, 0)
             for index in range(min(TILE_ROWS, frames - start)):
                 target, inverse = attended[start + index, head:], np.float32(1) / totals[index]

@@ -35,15 +35,18 @@ def multiply_tile(_: Any, left: Any, right: Any, out: Any, column: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         emit = Emitter(context, builder, signature, values)
-        zeros = ir.Constant(ir.VectorType(FLOAT, TILE_COLUMNS), None)
-        sums = [cgutils.alloca_once_value(builder, zeros) for _ in range(TILE_ROWS)]
-        with cgutils.for_range(builder, builder.extract_value(emit.array(1).shape, 0)) as loop:
-            factors = emit.load(1, [loop.index, values[3]], zeros.type)
+        # The sums must all stay in registers, of which AVX2 has a quarter of AVX-512's bytes.
+        lanes = TILE_COLUMNS if "+avx512f" in context.codegen().magic_tuple()[2] else 16
+        for column in [emit.plus(values[3], first) for first in range(0, TILE_COLUMNS, lanes)]:
+            zeros = ir.Constant(ir.VectorType(FLOAT, lanes), None)
+            sums = [cgutils.alloca_once_value(builder, zeros) for _ in range(TILE_ROWS)]
+            with cgutils.for_range(builder, builder.extract_value(emit.array(1).shape, 0)) as loop:
+                factors = emit.load(1, [loop.index, column], zeros.type)
+                for row, total in enumerate(sums):
+                    spread = emit.spread(emit.load(0, [row, loop.index], FLOAT), lanes)
+                    product = builder.fmul(spread, factors, flags=FUSED)
+                    builder.store(builder.fadd(builder.load(total), product, flags=FUSED), total)
             for row, total in enumerate(sums):
-                spread = emit.spread(emit.load(0, [row, loop.index], FLOAT), TILE_COLUMNS)
-                product = builder.fmul(spread, factors, flags=FUSED)
-                builder.store(builder.fadd(builder.load(total), product, flags=FUSED), total)
-        for row, total in enumerate(sums):
-            emit.store(2, [row, values[3]], builder.load(total))
+                emit.store(2, [row, column], builder.load(total))
 
     return types.void(left, right, out, types.intp), generate

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from aphasia_dist.acoustic import float_kernels, int8_kernels
 from aphasia_dist.acoustic.dense import FloatDense
 from aphasia_dist.acoustic.int8_dense import Int8Dense
+from aphasia_dist.acoustic.long_convolution import long_convolution
 from aphasia_dist.acoustic.quantization import quantize_layer
 from aphasia_dist.acoustic.simd import ROTATION_SIZE, TILE_ROWS
 from aphasia_dist.acoustic.wav2vec2 import PackedWav2Vec2
@@ -22,8 +22,6 @@ from aphasia_dist.corpus.audio import SAMPLE_RATE, read_audio
 CALIBRATION_SPEECH = Path(__file__).with_name("calibration.opus")
 CALIBRATION_SECONDS_EACH = 4
 RECORDED_ROWS_EACH = 300
-# oneDNN compiles and keeps megabytes of code for each length that it convolves, so it sees one.
-POSITION_TILE_FRAMES = 48
 
 
 def can_quantize(config: Mapping[str, Any]) -> bool:
@@ -72,39 +70,16 @@ class Int8Wav2Vec2(PackedWav2Vec2):
         }
         weight = arrays.pop(POSITION + "weight")
         super().__init__(config, layers, {name: a.clone() for name, a in arrays.items()}, "int8")
-        # Our tiles spill out of narrower ones, and are then slower than torch.
-        self.has_wide_registers = bool(torch.cpu.get_capabilities().get("avx512_f"))
-        has_bf16 = torch.cpu.get_capabilities().get("avx512_bf16")
-        self.position_type = torch.bfloat16 if has_bf16 else torch.float32
-        self.position_taps = weight.shape[2]
-        self.position_geometry = [0, 0], [1, 1], [1, 1], config["num_conv_pos_embedding_groups"]
-        self.position_weight = torch.ops.mkldnn._reorder_convolution_weight(
-            weight[:, :, None].to(self.position_type),
-            *self.position_geometry,
-            [1, len(weight), 1, POSITION_TILE_FRAMES + self.position_taps - 1],
-        )
+        self.convolve = long_convolution(weight, config["num_conv_pos_embedding_groups"])
 
     def _positions(self, rows: Tensor) -> Tensor:
-        taps, tile = self.position_taps, POSITION_TILE_FRAMES
-        padded = functional.pad(rows.to(self.position_type), (0, 0, taps // 2, taps + tile))
-        image = padded[None, None].permute(0, 3, 1, 2)
-        tiles = [
-            torch.ops.mkldnn._convolution_pointwise(
-                image[..., start : start + tile + taps - 1],
-                *(self.position_weight, None, *self.position_geometry, "none", [], ""),
-            )[0, :, 0].T
-            for start in range(0, len(rows), tile)
-        ]
-        return torch.cat(tiles)
+        return self.convolve(rows)
 
     def _attend(self, projected: Tensor, attended: Tensor) -> None:
-        if self.has_wide_registers:
-            float_kernels.attend(projected.numpy(), attended.numpy())
-        else:
-            super()._attend(projected, attended)
+        float_kernels.attend(projected.numpy(), attended.numpy())
 
     def _linear(self, rows: Tensor, weight: Tensor, bias: Tensor, gelu: bool = False) -> Tensor:
-        if len(rows) < TILE_ROWS or not self.has_wide_registers:
+        if len(rows) < TILE_ROWS:
             return super()._linear(rows, weight, bias, gelu)
         outputs = torch.empty(len(rows), len(bias))
         float_kernels.multiply(rows.contiguous().numpy(), weight.numpy(), outputs.numpy())

@@ -7,7 +7,10 @@ from aphasia_dist.acoustic import float_kernels, int8_kernels
 from aphasia_dist.acoustic.avx2_product import Avx2Product
 from aphasia_dist.acoustic.dense import FloatDense, Shape
 from aphasia_dist.acoustic.int8_dense import Int8Dense
+from aphasia_dist.acoustic.long_convolution import BySpectra
 from aphasia_dist.acoustic.quantization import quantize_layer
+from aphasia_dist.acoustic.whisper.network import audio_mask
+from aphasia_dist.acoustic.whisper.recall import recall
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +40,26 @@ def test_attention_equals_torchs(frames, scale):
     heads = projected.view(frames, 3, 2, 64).permute(1, 2, 0, 3)
     expected = functional.scaled_dot_product_attention(*heads).transpose(0, 1).flatten(1)
     torch.testing.assert_close(attended, expected, atol=1e-4 * scale**2, rtol=0)
+
+
+@pytest.mark.parametrize("tokens", [1, 4, 20])
+@pytest.mark.parametrize("lengths", [[70, 70], [70, 1, 33]])
+def test_recall_equals_torchs_attention(tokens, lengths):
+    query = 3 * torch.randn(len(lengths), 2, tokens, 64)
+    keys, values = torch.randn(2, len(lengths), 2, 70, 64).half()
+    mask = audio_mask(torch.tensor(lengths), keys[:, 0])
+    expected = functional.scaled_dot_product_attention(query, keys.float(), values.float(), mask)
+    torch.testing.assert_close(
+        recall(query, keys, values, mask, False), expected, atol=1e-4, rtol=0
+    )
+
+
+@pytest.mark.parametrize("frames", [1, 15, 16, 17, 100])
+@pytest.mark.parametrize("taps", [16, 7])
+def test_convolving_by_spectra_equals_torchs(frames, taps):
+    rows, weight = torch.randn(frames, 12), torch.randn(12, 4, taps)
+    expected = functional.conv1d(rows.T, weight, padding=taps // 2, groups=3).T[:frames]
+    torch.testing.assert_close(BySpectra(weight, 3)(rows)[:frames], expected, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("rows", [6, 7, 100])

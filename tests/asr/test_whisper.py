@@ -56,6 +56,16 @@ def test_the_stock_model_hears_words_and_their_times(tiny, waves, precision):
     assert times[0] < 0.6 < 1.2 < times[6] < 3
 
 
+@pytest.mark.skipif(not has_int8_products(), reason="needs int8")
+def test_lines_that_end_first_leave_the_others_their_own_audio(tiny, waves):
+    transcribe, (short, long) = backbone_of(tiny).transcriber("cpu", "int8"), waves
+    # The longest audio comes first in the batch, and has the fewest words.
+    inputs = [np.pad(short, (0, len(long))), long]
+    together = transcribe(inputs, timed=True)
+    assert len(together[0].words) < len(together[1].words)
+    assert together == [transcribe([each], timed=True)[0] for each in inputs]
+
+
 @torch.no_grad()
 def test_an_unpadded_utterance_does_not_depend_on_its_batch(tiny, waves):
     backbone = backbone_of(tiny)

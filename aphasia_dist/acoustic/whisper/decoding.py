@@ -1,9 +1,11 @@
 """Greedy decoding of many utterances at once."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 import torch
@@ -37,7 +39,7 @@ class _Line:
     looped: bool = False
 
     def add(self, token: int, end: int, room: int) -> None:
-        if self.is_done or token == end:
+        if token == end:
             self.is_done = True
             return
         self.tokens.append(token)
@@ -60,6 +62,7 @@ class GreedyWhisper:
         self.vocabulary, self.is_padded = vocabulary, is_padded
         weight = network.decoder.embed_tokens.weight
         self.device, self.dtype = weight.device, weight.dtype
+        self.memory_dtype = network.memory_dtype or weight.dtype
         suppressed = [each for each in vocabulary.suppressed if each < vocabulary.end]
         self.suppressed = torch.tensor(suppressed, dtype=torch.long, device=self.device)
 
@@ -76,7 +79,9 @@ class GreedyWhisper:
 
     def _batch_size(self, samples: int) -> int:
         places = FULL_FRAMES // 2 if self.is_padded else samples // 320 + 32
-        each = 2 * self.config["decoder_layers"] * self.config["d_model"] * self.dtype.itemsize
+        each = (
+            2 * self.config["decoder_layers"] * self.config["d_model"] * self.memory_dtype.itemsize
+        )
         kind = self.device.type
         return max(1, min(MAX_BATCH[kind], MEMORY_BYTES[kind] // (each * places)))
 
@@ -84,12 +89,12 @@ class GreedyWhisper:
         """`waves` are longest first."""
         memories, mask = self._encode(waves)
         lines = [_Line(len(wave) / SAMPLE_RATE) for wave in waves]
-        self._decode(lines, [Memory(each.audio) for each in memories], mask)
+        self._decode(lines, _changed(memories, torch.clone) if timed else memories, mask)
         heard = []
         for index, line in enumerate(lines):
             tokens = [] if line.is_silent else line.tokens
             if timed and tokens:
-                own = _of(memories, slice(index, index + 1))
+                own = _changed(memories, itemgetter(slice(index, index + 1)))
                 times = token_seconds(self.network, self.vocabulary, tokens, own, line.seconds)
                 heard.append(self._by_word(tokens, times, line.looped))
             else:
@@ -107,7 +112,8 @@ class GreedyWhisper:
             if not first:
                 heads = self.config["decoder_attention_heads"]
                 shape = len(waves), heads, rows.shape[1], rows.shape[2] // heads
-                memories = [Memory((rows.new_zeros(shape), rows.new_zeros(shape))) for _ in layers]
+                zeros = partial(rows.new_zeros, shape, dtype=self.memory_dtype)
+                memories = [Memory((zeros(), zeros())) for _ in layers]
             for layer, memory in zip(layers, memories, strict=True):
                 for whole, each in zip(memory.audio, layer.encoder_attn.pair(rows), strict=True):
                     whole[first : first + len(part), :, : rows.shape[1]] = each
@@ -115,6 +121,7 @@ class GreedyWhisper:
         return memories, audio_mask(torch.tensor(lengths), memories[0].audio[0][:, 0])
 
     def _decode(self, lines: list[_Line], memories: list[Memory], mask: Tensor | None) -> None:
+        """Overwrites the `memories`."""
         vocabulary, place = self.vocabulary, 0
         room = self.config["max_target_positions"] - len(vocabulary.prompt)
         tokens = torch.tensor([vocabulary.prompt] * len(lines), device=self.device)
@@ -127,17 +134,13 @@ class GreedyWhisper:
             place += tokens.shape[1]
             best, tokens = logits.max(1, keepdim=True)
             for index, (line, token) in enumerate(zip(lines, tokens[:, 0].tolist(), strict=True)):
-                if line.may_be_silent and not line.is_done:
+                if line.may_be_silent:
                     line.log_probability += float(best[index] - logits[index].logsumexp(0))
                 line.add(token, vocabulary.end, room)
-            going = [index for index, line in enumerate(lines) if not line.is_done]
-            if len(going) <= 0.7 * len(lines):  # copying the memories costs about a step
-                lines, tokens, memories = (
-                    [lines[i] for i in going],
-                    tokens[going],
-                    _of(memories, going),
-                )
-                mask = None if mask is None else mask[going]
+            if any(line.is_done for line in lines):
+                order, keep = _closing_ranks([line.is_done for line in lines])
+                lines, tokens = [lines[index] for index in order], keep(tokens)
+                memories, mask = _changed(memories, keep), None if mask is None else keep(mask)
 
     def _doubt(self, lines: list[_Line], first_rows: Tensor, logits: Tensor) -> None:
         """Stock checkpoints mark silence with a token of its own, and must begin with a word."""
@@ -162,11 +165,28 @@ class GreedyWhisper:
         return Heard(tokenizer.decode(tokens), looped, words)
 
 
-def _of(memories: list[Memory], utterances: slice | list[int]) -> list[Memory]:
+def _changed(memories: list[Memory], change: Callable[[Tensor], Tensor]) -> list[Memory]:
     return [
         Memory(
-            (each.audio[0][utterances], each.audio[1][utterances]),
-            each.own and (each.own[0][utterances], each.own[1][utterances]),
+            (change(each.audio[0]), change(each.audio[1])),
+            each.own and (change(each.own[0]), change(each.own[1])),
         )
         for each in memories
     ]
+
+
+def _closing_ranks(is_done: list[bool]) -> tuple[list[int], Callable[[Tensor], Tensor]]:
+    """The order of the lines that go on, and what brings a tensor's rows into it, in place.
+
+    The last lines take the places of finished ones, so that no other memory is copied.
+    """
+    count = is_done.count(False)
+    places = [index for index in range(count) if is_done[index]]
+    movers = [index for index in range(count, len(is_done)) if not is_done[index]]
+    moves = dict(zip(places, movers, strict=True))
+
+    def keep(rows: Tensor) -> Tensor:
+        rows[places] = rows[movers]
+        return rows[:count]
+
+    return [moves.get(index, index) for index in range(count)], keep

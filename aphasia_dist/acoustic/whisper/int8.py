@@ -7,6 +7,7 @@ from aphasia_dist.acoustic.dense import FloatDense, Shape
 from aphasia_dist.acoustic.int8_dense import Int8Dense
 from aphasia_dist.acoustic.quantization import quantize_uncalibrated
 from aphasia_dist.acoustic.whisper.network import Layer, Whisper
+from aphasia_dist.acoustic.whisper.recall import recall
 
 
 class _Int8Linear(nn.Module):
@@ -28,3 +29,6 @@ def quantize(network: Whisper) -> None:
                 setattr(parent, name, _Int8Linear(child, gelu=name == "fc1"))
         if isinstance(parent, Layer):
             parent.gelu = nn.Identity()
+    network.memory_dtype = torch.float16
+    for layer in network.decoder.layers:
+        layer.encoder_attn.attend = recall

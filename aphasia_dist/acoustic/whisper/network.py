@@ -1,6 +1,6 @@
 """Whisper's network (Radford et al. 2023), with its weights named as in Transformers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,7 @@ class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
+        self.attend: Callable[..., Tensor] = functional.scaled_dot_product_attention
         self.q_proj, self.v_proj, self.out_proj = (nn.Linear(width, width) for _ in range(3))
         self.k_proj = nn.Linear(width, width, bias=False)
 
@@ -38,7 +39,7 @@ class Attention(nn.Module):
 
     def forward(self, rows: Tensor, pair: Pair, mask: Tensor | None, causal: bool) -> Tensor:
         query = self.by_head(self.q_proj(rows))
-        mixed = functional.scaled_dot_product_attention(query, *pair, mask, is_causal=causal)
+        mixed = self.attend(query, *pair, mask, is_causal=causal)
         return self.out_proj(mixed.transpose(1, 2).flatten(2))
 
 
@@ -125,6 +126,9 @@ class Decoder(nn.Module):
 
 
 class Whisper(nn.Module):
+    #: Of a `Memory`'s audio, if it is not the weights'.
+    memory_dtype: torch.dtype | None = None
+
     def __init__(
         self, config: Config, weights: Mapping[str, Tensor], dropout: float, masks: bool
     ) -> None:

@@ -32,7 +32,7 @@ def token_seconds(
             )
             attention = layer.encoder_attn
             query = attention.by_head(attention.q_proj(layer.encoder_attn_layer_norm(entering)))
-            keys = memory.audio[0][0, heads, : round(seconds / PLACE_SECONDS)]
+            keys = memory.audio[0][0, heads, : round(seconds / PLACE_SECONDS)].to(query.dtype)
             scores = query[0, heads, -len(tokens) :] @ keys.mT / keys.shape[2] ** 0.5
             looks.append(scores.float().softmax(-1))
     return [place * PLACE_SECONDS for place in _in_order(torch.cat(looks).mean(0))]
