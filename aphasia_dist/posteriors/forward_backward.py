@@ -76,10 +76,30 @@ def _widening(
 @compiled
 def _two_loudest(emission: Probabilities) -> tuple[np.uint64, float, float]:
     """The loudest unit's bit, as in `Graph.units_ahead`, its likelihood, and the runner-up's."""
-    top, second = emission.argmax(), 0.0
+    top, second = 0, 0.0
+    for unit in range(len(emission)):
+        top = unit if emission[unit] > emission[top] else top
     for unit in range(len(emission)):
         second = max(second, emission[unit] * (unit != top))
     return np.uint64(1) << np.uint64(top % 64), emission[top], second
+
+
+@compiled
+def _ranked(given: Probabilities, rank: int) -> float:
+    """The value that would be number `rank`, from 1, if the greatest came first (Hoare's find)."""
+    values, low, high, place = given.copy(), 0, len(given) - 1, rank - 1
+    while low < high:
+        pivot, left, right = values[place], low, high
+        while left <= right:
+            while values[left] > pivot:
+                left += 1
+            while values[right] < pivot:
+                right -= 1
+            if left <= right:
+                values[left], values[right] = values[right], values[left]
+                left, right = left + 1, right - 1
+        low, high = left if right < place else low, right if place < left else high
+    return values[place]
 
 
 @compiled
@@ -87,7 +107,7 @@ def _forward(graph: Graph, likelihoods: Probabilities, floor: float) -> Trellis:
     # Unsigned numbers spare numba its check for negative indices.
     first_arc, first_epsilon = graph.first_arc.view(np.uint32), graph.first_epsilon.view(np.uint32)
     target, unit, weight = graph.target.view(np.uint32), graph.unit.view(np.uint32), graph.weight
-    frames = len(likelihoods)
+    frames, emission = len(likelihoods), np.empty(likelihoods.shape[1])
     newest_token = np.zeros(len(graph.final), np.uint32)
     states, alphas = np.empty(2**15, np.uint32), np.empty(2**15)
     states[:2], alphas[:2] = 0, 1.0
@@ -98,10 +118,9 @@ def _forward(graph: Graph, likelihoods: Probabilities, floor: float) -> Trellis:
     for frame in range(frames + 1):
         start, cutoff = first_token[frame], peak * floor
         if tokens - start > MAX_ACTIVE:
-            cutoff = max(
-                cutoff, np.partition(alphas[start:tokens], tokens - start - MAX_ACTIVE)[-MAX_ACTIVE]
-            )
-        emission = likelihoods[min(frame, frames - 1)] / peak
+            cutoff = max(cutoff, _ranked(alphas[start:tokens], MAX_ACTIVE))
+        for index in range(len(emission)):
+            emission[index] = likelihoods[min(frame, frames - 1), index] / peak
         loudest_bit, loudest, second = _two_loudest(emission)
         # Epsilon arcs level by level, within the frame; then the arcs that take the next one.
         for level in range(graph.levels + 1):

@@ -4,29 +4,27 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aphasia_dist.acoustic.hybrid.tied_states import POSITIONS, TiedStates
 from aphasia_dist.acoustic.units import Units
-from aphasia_dist.posteriors.beam_search import packed_arcs
 from aphasia_dist.posteriors.best_path import Span, hmm_word_spans, word_spans
 from aphasia_dist.posteriors.ctc_graph import with_ctc_topology
-from aphasia_dist.posteriors.forward_backward import (
-    Search,
-    forward_backward,
-    lattice_forward_backward,
-)
 from aphasia_dist.posteriors.graph import Graph, Indices
 from aphasia_dist.posteriors.hmm_graph import with_hmm_topology
 from aphasia_dist.posteriors.language_model import NgramModel
 from aphasia_dist.posteriors.lexicon import Lexicon
-from aphasia_dist.posteriors.trellis import Posteriors
 from aphasia_dist.posteriors.word_graph import build_word_graph
 
+if TYPE_CHECKING:
+    from aphasia_dist.posteriors.forward_backward import Search
+    from aphasia_dist.posteriors.trellis import Posteriors
+
 #: Takes an utterance's `Frames.searched`, the acoustic scale and the beam.
-Searcher = Callable[[Posteriors, float, float], Search | None]
+type Searcher = Callable[[Posteriors, float, float], Search | None]
 
 
 @dataclass(frozen=True)
@@ -60,6 +58,13 @@ class Language:
         return np.arange(len(self.units), dtype=np.int32)
 
     def searcher(self, lm_scale: float = 1.0) -> Searcher:
+        # These load numba, for which a command that searches nothing should not wait.
+        from aphasia_dist.posteriors.beam_search import packed_arcs
+        from aphasia_dist.posteriors.forward_backward import (
+            forward_backward,
+            lattice_forward_backward,
+        )
+
         graph = self.graph.scaled(lm_scale)
         if not len(self.sounds):
             return partial(forward_backward, graph)

@@ -14,6 +14,8 @@ Numbers = NDArray[np.uint32]
 
 MAX_ACTIVE = 2000  # states in one frame; bounds the memory that a noisy stretch can take
 
+# What is compiled keeps to loops: numba takes seconds over an array's assignment, division or
+# partition, and a user's first run waits for it.
 compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 
@@ -32,18 +34,36 @@ def with_room(array: NDArray[Any], needed: int) -> NDArray[Any]:
     if needed <= len(array):
         return array
     grown = np.empty((needed * 3 // 2, *array.shape[1:]), array.dtype)
-    grown[: len(array)] = array
+    source, target = array.reshape(-1), grown.reshape(-1)
+    for index in range(len(source)):
+        target[index] = source[index]
     return grown
 
 
-@compiled
 def backward(
     graph: Graph, likelihoods: Probabilities, trellis: Trellis, columns: Indices
 ) -> tuple[Posteriors, Indices]:
     """The posteriors, and the best path, among the paths through the trellis."""
+    masses, path = (
+        np.zeros((len(likelihoods), columns.max() + 1)),
+        np.empty(len(trellis.states), np.int32),
+    )
+    arcs = _backward(graph, likelihoods, trellis, columns, masses, path)
+    return (masses / masses.sum(axis=1, keepdims=True)).astype(np.float32), path[:arcs].copy()
+
+
+@compiled
+def _backward(
+    graph: Graph,
+    likelihoods: Probabilities,
+    trellis: Trellis,
+    columns: Indices,
+    masses: Probabilities,
+    path: Indices,
+) -> int:
+    """Fills `masses` and `path`, and returns the path's length."""
     states, alphas, links, first_token, first_link = trellis
     frames = len(likelihoods)
-    posteriors = np.zeros((frames + 1, columns.max() + 1))
     # For each token: the mass of all ways on to the end, that of the best way, and its first link.
     beta, best, best_link = (
         np.zeros(len(states)),
@@ -67,16 +87,14 @@ def backward(
                 if unit != EPSILON:
                     onward *= likelihoods[frame, unit] * beta_scale
                     best_onward *= likelihoods[frame, unit] * best_scale
-                    posteriors[frame, columns[unit]] += alphas[source] * onward
+                    masses[frame, columns[unit]] += alphas[source] * onward
                 beta[source] += onward
                 if best_onward > best[source]:
                     best[source], best_link[source] = best_onward, link
                 beta_peak, best_peak = max(beta_peak, onward), max(best_peak, best_onward)
 
-    path = []
-    link = best_link[1]
+    arcs, link = 0, best_link[1]
     while link >= 0:
-        path.append(links[link, 2])
-        link = best_link[links[link, 1]]
-    posteriors = posteriors[:frames] / posteriors[:frames].sum(axis=1).reshape(frames, 1)
-    return posteriors.astype(np.float32), np.array(path, np.int32)
+        path[arcs] = links[link, 2]
+        arcs, link = arcs + 1, best_link[links[link, 1]]
+    return arcs

@@ -5,7 +5,7 @@ import pytest
 
 from aphasia_dist.posteriors.best_path import word_spans
 from aphasia_dist.posteriors.ctc_graph import with_ctc_topology
-from aphasia_dist.posteriors.forward_backward import forward_backward
+from aphasia_dist.posteriors.forward_backward import _ranked, forward_backward
 from aphasia_dist.posteriors.graph import EPSILON, Graph
 from aphasia_dist.posteriors.kaldi import KaldiLattices
 from aphasia_dist.posteriors.language_model import END, START, NgramModel, bigram_from_sentences
@@ -131,3 +131,9 @@ def test_a_lost_search_widens_its_beam_or_gives_nothing(two_words, kaldi):
     np.testing.assert_allclose(lattice, search.posteriors, atol=1e-4)
     assert forward_backward(two_words, spoken(cut_off, 500), 1, 12) is None
     assert forward_backward(two_words, spoken(cut_off, np.nan), 1, 12) is None
+
+
+@pytest.mark.parametrize("distinct", [1, 3, 10**9])
+def test_the_cutoff_is_the_value_of_its_rank(distinct):
+    values = np.random.default_rng(0).integers(distinct, size=200).astype(float)
+    assert [_ranked(values, rank) for rank in range(1, 201)] == sorted(values, reverse=True)
