@@ -32,12 +32,12 @@ class Spoken(NamedTuple):
         return len(self.samples) / SAMPLE_RATE
 
 
-def utterances_of(corpus: Path, split: str, people: int, each: int) -> list[Spoken]:
+def utterances_of(corpus: Path, split: str | None, people: int, each: int) -> list[Spoken]:
     """The first utterances of evenly spaced people. Without splits, a third are test people."""
     recordings = read_corpus(CorpusSettings(corpus=(corpus,), out=Path())).recordings
     names = sorted({recording.person for recording in recordings})
     tested = {r.person for r in recordings if r.split == "test"} or set(names[::3])
-    names = [name for name in names if (name in tested) == (split == "test")]
+    names = [name for name in names if not split or (name in tested) == (split == "test")]
     names = [names[place] for place in np.unique(np.arange(people) * len(names) // people)]
 
     def of(person: str) -> Iterator[Spoken]:
