@@ -10,7 +10,7 @@ import pylangacq
 
 from aphasia_dist.corpus.dates import parse_date
 from aphasia_dist.corpus.languages import iso_code
-from aphasia_dist.corpus.tiers import Report, Tier
+from aphasia_dist.corpus.tiers import MAX_CHARACTERS, Report, Tier
 from aphasia_dist.corpus.values import BadValue, parse_age, parse_aq, parse_label, parse_sex
 from aphasia_dist.problems import UserError
 
@@ -29,10 +29,11 @@ def read_headers(
     labels = ("@Participants", "@ID", "@Languages", "@Media", "@Date")
     found = {each: [t for t in tiers if t.label == each.lower() and t.content] for each in labels}
     ids = [tier for tier in found["@ID"] if _has_ten_fields(tier, report)]
+    listed = ",".join(tier.content or "" for tier in found["@Participants"])
     # pylangacq drops an @ID before @Participants, and crashes on a second @Participants.
     # It also pairs the two only where a code has the same letter case.
     headers = _parse(
-        ("@Participants", ",".join(tier.content or "" for tier in found["@Participants"]).upper()),
+        ("@Participants", listed[:MAX_CHARACTERS].upper()),
         *(("@ID", _with_capital_code(tier)) for tier in ids),
         *(("@Media", tier.content) for tier in found["@Media"][:1]),
     )

@@ -4,10 +4,11 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from aphasia_dist.corpus.names import names_by_folder
 from aphasia_dist.corpus.values import folded
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".wmv")
@@ -60,9 +61,18 @@ class MediaIndex:
         self._places = {folder: place_of(folder) for folder in folders}
         self._folder_names = {name for place in self._places.values() for name in place.names}
 
+    @cached_property
+    def _by_long_name(self) -> dict[str, dict[Path, Path]]:
+        """`transcribe` names namesakes' transcripts by their folders: `North_p01a.cha`."""
+        files: dict[str, dict[Path, Path]] = defaultdict(dict)
+        for file in (file for copies in self._files.values() for file in copies.values()):
+            for name in names_by_folder(file.parent, file.stem)[1:]:
+                files[_key(name)][file.parent] = file
+        return files
+
     def find(self, stem: str, near: Path) -> Path | None:
         """The file whose folders are named most like those of `near`."""
-        copies = self._files.get(_key(stem))
+        copies = self._files.get(_key(stem)) or self._by_long_name.get(_key(stem))
         if not copies:
             return None
         place = place_of(near)

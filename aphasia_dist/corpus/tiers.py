@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 Report = Callable[[int | None, str], None]  # takes a line and a cause
 
+MAX_CHARACTERS = 500_000  # of a header or a dependent tier
+
 _INDENTED_TIER = re.compile(r"\s+(?:(?:\*\w+|%[a-z]{3,}|@[A-Z]\w*):\s|@End\s*$)")
 
 
@@ -19,7 +21,9 @@ class Tier(NamedTuple):
 def join_tiers(lines: Sequence[str], report: Report) -> Iterator[Tier]:
     for number, parts in _group_continuations(lines):
         label, colon, content = unicodedata.normalize("NFC", " ".join(parts)).partition(":")
-        if label.startswith(("@", "%")):
+        if label.startswith(("@", "%")) and len(content) > MAX_CHARACTERS:
+            report(number, f"the line is over the limit of {MAX_CHARACTERS:,} characters; left out")
+        elif label.startswith(("@", "%")):
             yield Tier(number, label.strip().lower(), content.strip() if colon else None)
         elif label.startswith("*"):
             yield Tier(number, label.strip(), content.strip() if colon else None)

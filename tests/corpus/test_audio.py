@@ -2,7 +2,7 @@ import av
 import numpy as np
 import pytest
 
-from aphasia_dist.corpus import audio
+from aphasia_dist.corpus import audio, decoding
 from aphasia_dist.corpus.audio import Audio, MediaError, normalised, read_audio
 from aphasia_dist.corpus.clips import Clip, MediaWork, cut
 
@@ -37,6 +37,7 @@ def test_every_format_gives_the_same_sound_at_the_same_time(
     tracks[min(channels - 1, 1)] = beep(rate)  # the other channels are silent
     read = read_audio(write_media(tmp_path / name, tracks, rate))
     assert read.damage is None
+    assert audio.is_narrowband(tmp_path / name) == (rate == 8_000)
     assert len(read.samples) / 16_000 == pytest.approx(3, abs=0.05)
     assert onset(read.samples) == pytest.approx(1, abs=0.005)
     spectrum = np.abs(np.fft.rfft(read.samples[:32_000]))
@@ -114,9 +115,9 @@ def test_a_playlist_is_not_followed(tmp_path, write_media):
 
 
 def test_media_past_the_limit_is_refused(tmp_path, write_media, monkeypatch):
-    monkeypatch.setattr(audio, "MAX_MEDIA_HOURS", 1 / 3600)
+    monkeypatch.setattr(decoding, "MAX_MEDIA_HOURS", 1 / 3600)
     with pytest.raises(MediaError, match="longer than the limit"):
-        audio._read_audio(write_media(tmp_path / "a.wav", beep(16_000)))
+        decoding.decode(write_media(tmp_path / "a.wav", beep(16_000)))
 
 
 def test_times_past_the_media_are_no_work(tmp_path, write_media):

@@ -11,7 +11,8 @@ import zipfile
 import pytest
 import xlsxwriter
 
-from aphasia_dist.corpus.audio import MAX_MEDIA_HOURS, MediaError, read_audio
+from aphasia_dist.corpus.audio import MediaError, read_audio
+from aphasia_dist.corpus.decoding import MAX_MEDIA_HOURS
 from aphasia_dist.corpus.folders import files_under
 from aphasia_dist.problems import UserError
 from tests.forms.readers import CHAT, READERS
@@ -60,6 +61,12 @@ PAST_LIMITS = {
     "huge settings": ("settings", ".toml", hollow(1), "limit of 1 MB"),
     "only line ends": ("chat", ".cha", text(lambda: "\n" * 10**6), "limit of 640,000 lines"),
     "a long utterance": ("chat", ".cha", in_chat(lambda: "*PAR:" + " a" * 10**6), "50,000 char"),
+    "a long header": (
+        "chat",
+        ".cha",
+        in_chat(lambda: "@Participants:" + "a b," * 10**6),
+        "500,000",
+    ),
     "deep groups": ("chat", ".cha", in_chat(lambda: "*PAR:\t" + "<" * 40_000), "20 deep"),
     "many codes": ("chat", ".cha", in_chat(lambda: "*PAR:\ta" + " [*]" * 9_000), "20 codes"),
     "repeats": ("chat", ".cha", in_chat(lambda: "*PAR:\t<a [x 900]> [x 999999]"), "2,000 char"),

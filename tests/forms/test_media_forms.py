@@ -79,6 +79,15 @@ def test_speakers_tell_bare_namesakes_apart(tmp_path, rows):
     assert {each.name: each.aq for each in corpus.recordings} == {"North_p01": 10, "South_p01": 20}
 
 
+def test_a_transcript_that_is_named_by_its_folder_finds_its_media(tmp_path):
+    for site in ("North", "South"):
+        (tmp_path / site).mkdir()
+        (tmp_path / site / "p01a.wav").touch()
+    (tmp_path / "South_p01a.cha").write_text("@Begin\n*PAR:\thello .\n@End\n")
+    (recording,) = read(tmp_path / "South_p01a.cha", media=tmp_path).recordings
+    assert recording.media == tmp_path / "South/p01a.wav"
+
+
 def test_a_lock_file_that_a_pattern_matched_is_passed_over(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "t.csv").write_text("audio,speaker,text\na.wav,p,hi\n")
@@ -165,7 +174,6 @@ def network(save_network):
     return save_network(num_conv_pos_embeddings=16, num_conv_pos_embedding_groups=2, **sizes)
 
 
-@pytest.mark.slow
 class TestTheCommandsThatListen:
     def test_extract(self, run, network, small_recognizer):
         import webdataset
@@ -179,6 +187,7 @@ class TestTheCommandsThatListen:
         clean, *stereo, _ = (np.concatenate(weak[name]) for name in CLINIC)
         assert all(np.allclose(clean, each, atol=0.002) for each in stereo)
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("is_bare", [False, True])
     def test_transcribe(self, run, network, clinic, is_bare):
         table = run("transcribe", "--model", network, is_bare=is_bare)
@@ -186,16 +195,19 @@ class TestTheCommandsThatListen:
         written = read(run.out, media=clinic / "media").recordings
         assert len({each.media for each in written} - {None}) == len(CLINIC)
 
+    @pytest.mark.slow
     def test_align(self, run, clinic):
         assert names(run("align", "--replace-bullets")("timings.csv")) >= HEARD
         copies = read(run.out, media=clinic / "media").recordings
         starts = [each.utterances[1].start for each in copies if each.name in CLINIC]
         assert len(starts) == len(CLINIC) and max(starts) - min(starts) < 0.1
 
+    @pytest.mark.slow
     def test_benchmark(self, run, tmp_path):
         model = save_whisper(tmp_path / "whisper", width=64, layers=1)
         assert names(run("benchmark", "--model", model)("asr_metrics_detailed.csv")) == HEARD
 
+    @pytest.mark.slow
     def test_assess(self, run, network, small_recognizer, example_corpus, tmp_path):
         features, trained = tmp_path / "features", tmp_path / "trained"
         flags = ["--recognizer", network, "--lm-text", small_recognizer["lm_text"]]
