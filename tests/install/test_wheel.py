@@ -86,7 +86,7 @@ def test_a_lab_installs_from_a_git_url(source, install, demo, tmp_path):
     run("aphasia", "prefetch", "--kaldi")
     run("aphasia", "doctor", "--kaldi")
     job = "venv/share/aphasia-dist/jobs/extract.py"
-    run(job, "corpus/synth20a.cha", "--engine=kaldi", "--out=by-kaldi")
+    run(job, "corpus/synth01a.cha", "--engine=kaldi", "--out=by-kaldi")
     for command in demo:
         run("aphasia", *command)
     assert (tmp_path / "assessment" / "report.html").exists()
