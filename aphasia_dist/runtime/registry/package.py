@@ -16,7 +16,9 @@ from aphasia_dist.runtime.registry.sealing import SEALED, sealed
 from aphasia_dist.runtime.registry.signature import signature_of
 
 LOADER = "aphasia_dist.serving.pyfunc"
-MODEL_CONFIG = {"device": "auto", "precision": "auto", "workers": None}
+# MLflow drops a key of `model_config` that was not logged with the model.
+MODEL_CONFIG: dict[str, object] = {"device": "auto", "precision": "auto", "workers": None}
+MODEL_CONFIG |= {"voices": None, "participant": [], "voice_model": None}
 
 
 def write_package(folder: Path, model: ModelFolder, card: str, run_id: str, model_id: str) -> None:
