@@ -7,12 +7,14 @@ import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from aphasia_dist.files import write_atomically
 from aphasia_dist.problems import UserError
 from aphasia_dist.settings.schema import Settings
-from aphasia_dist.training.run import Curves
+
+if TYPE_CHECKING:  # it would load torch, of which the registry has no need
+    from aphasia_dist.training.run import Curves
 
 RUN_RECORD, SWEEP_RECORD = "mlflow-run.json", "mlflow-sweep.json"
 

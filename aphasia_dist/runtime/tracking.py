@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aphasia_dist.extras import require
 from aphasia_dist.problems import Problem
@@ -25,7 +26,9 @@ from aphasia_dist.runtime.run_record import (
 )
 from aphasia_dist.settings.model_names import ModelName
 from aphasia_dist.settings.schema import Settings
-from aphasia_dist.training.run import Curves
+
+if TYPE_CHECKING:  # it would load torch, of which the registry has no need
+    from aphasia_dist.training.run import Curves
 
 
 def log_run(
