@@ -44,7 +44,7 @@ class Person:
 class Kind(NamedTuple):
     participant: str = "learner"
     examiner: str | None = "reader"
-    utterances: int = 20  # of the participant
+    utterances: int = 12  # of the participant
     turns: int = 6  # of the examiner
     examiner_seconds: tuple[float, float] = (2, 8)
     gap_seconds: tuple[float, float] = (0.2, 0.8)  # between turns

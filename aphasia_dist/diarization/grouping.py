@@ -15,7 +15,7 @@ Vectors = NDArray[np.floating]  # (probes, width), of unit length
 Labels = NDArray[np.int64]
 
 # Two groups are two voices below LIKENESS - FEW_PROBES / (probes in the smaller one).
-LIKENESS, FEW_PROBES = 0.875, 0.16
+LIKENESS, FEW_PROBES = 0.88, 0.18
 FURTHER_MARGIN = 0.05  # a third voice is rarer than a second, and must be that much clearer
 CLOSE_MARGIN = 0.015
 USUAL_COSINE, USUAL_WEIGHT = 0.72, 2  # within a voice; a small group cannot show its own

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from aphasia_dist.acoustic.tuning import Tuning
+from aphasia_dist.corpus.audio import is_narrowband
 from aphasia_dist.corpus.bands import band_of
 from aphasia_dist.corpus.records import Recording
 from aphasia_dist.corpus.seen_people import seen_by_any
@@ -30,6 +31,10 @@ SCHEMA = pl.Schema(
 # Of novelty. New people like the training group are between about 0.5 and 1.15.
 SAME_RECORDING_BELOW, UNUSUAL_ABOVE, NO_ESTIMATE_ABOVE = 0.05, 1.25, 3.0
 UNUSUAL = "the speech or its recording differs from the training data, so the interval may not hold"
+NARROW = (
+    "the recording has a telephone's sample rate, which lowers the estimate unless the model was "
+    "trained on such"
+)
 INCOMPLETE = "part of the recording could not be used"
 
 
@@ -69,6 +74,7 @@ class Assessor:
         if novelty < SAME_RECORDING_BELOW:  # whatever it is now called
             row["seen_in_training"] = True
         cautions = [UNUSUAL] * bool(novelty > UNUSUAL_ABOVE) + [INCOMPLETE] * (not is_whole)
+        cautions += [NARROW] * bool(recording.media and is_narrowband(recording.media))
         if dialogue and dialogue.doubt:
             cautions.append(dialogue.doubt)
         # Another language is no more novel than another microphone, but it forms no words.

@@ -19,7 +19,10 @@ def participant_speech(
     own, follows_own = [], False
     for stretch in speech.stretches:
         is_own = dialogue.code(dialogue.spans[stretch.id].voice) == PARTICIPANT
-        if is_own:  # the time after another's turn is no pause
-            own.append(stretch if follows_own else replace(stretch, pause_before=None))
+        if is_own:
+            # Another's turn is cut out, and the margins on its two sides meet as one pause. With
+            # no pause there, a participant who is often interrupted would pass for more fluent.
+            own.append(stretch if follows_own else replace(stretch, pause_before=0.0))
         follows_own = is_own
+    own[:1] = [replace(first, pause_before=None) for first in own[:1]]
     return replace(speech, stretches=own), dialogue

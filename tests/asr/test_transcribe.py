@@ -13,6 +13,7 @@ from aphasia_dist.asr.transcription_job import Line
 from aphasia_dist.corpus.bare import bare_recording, with_spans
 from aphasia_dist.corpus.chat import read_chat
 from aphasia_dist.corpus.words import plain_words
+from tests.manual.formats import assert_documented
 
 TINY, WAV2VEC2 = "openai/whisper-tiny", "wav2vec2"
 
@@ -42,6 +43,19 @@ def test_a_tuned_model_keeps_fillers_repetitions_and_fragments(aphasia, tuned, l
         (2796, 4826),
         (7257, 9634),
     ]
+    assert_documented(tmp_path, "transcribe")
+
+
+def test_a_bare_interview_gets_two_tiers(aphasia, example_corpus, tmp_path):
+    arguments = "transcribe", example_corpus / "synth01a.opus", "--model", TINY
+    rows = aphasia(*arguments, out=tmp_path)("transcripts.csv")
+    asked = ["tell me the story in these pictures", "tell me how you make a sandwich"]
+    assert [row["text"] for row in rows if row["speaker"] == "INV"] == asked
+    assert {each.participant for each in strictly(tmp_path / "synth01a.cha")} >= {"PAR", "INV"}
+    assert "PAR Participant, INV Investigator" in (tmp_path / "synth01a.cha").read_text()
+    assert (tmp_path / "report.html").read_text().count("<audio") == 2
+    rows = aphasia(*arguments, "--participant", "least", out=tmp_path)("transcripts.csv")
+    assert [row["text"] for row in rows if row["speaker"] == "PAR"] == asked
 
 
 def test_other_speakers_can_be_chosen(aphasia, tuned, lessons, tmp_path):

@@ -16,11 +16,11 @@ def load():
     """From the registry, as a user's program would."""
     import mlflow
 
-    def load(name):
+    def load(name, **config):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("MLFLOW_TRACKING_URI", Store.for_models().address)
             patch.setattr(sys, "path", list(sys.path))
-            return mlflow.pyfunc.load_model(name)
+            return mlflow.pyfunc.load_model(name, model_config=config or None)
 
     return load
 
@@ -56,10 +56,20 @@ def test_the_results_are_the_commands(model, recording, assessed):
     assert row["predicted_aq"] > 0
 
 
+@pytest.mark.slow
+def test_the_participant_is_chosen_or_named(load, model, example_corpus):
+    interview = {"audio": (example_corpus / "synth01a.opus").read_bytes()}
+    (row,) = model.predict(interview).to_dict("records")
+    assert (row["voices"], row["participant_voice"]) == (2, 2)
+    assert min(each["start"] for each in row["suspects"]) > 3  # after the examiner's question
+    (row,) = load("models:/aq@champion", participant=1).predict(interview).to_dict("records")
+    assert row["participant_voice"] == 1
+
+
 def test_a_transcribers_results_are_the_commands(load, tuned, recording):
     (row,) = load("models:/words/1").predict({"audio": recording.read_bytes()}).to_dict("records")
     expected = aphasia_dist.transcribe(recording, tuned / "model")
-    assert row["utterances"] == expected.select("start", "end", "text").to_dicts() != []
+    assert row["utterances"] == expected.select("start", "end", "text", "speaker").to_dicts() != []
     assert row["text"] == " ".join(expected["text"])
 
 

@@ -9,10 +9,14 @@ import polars as pl
 import pytest
 
 from aphasia_dist.corpus.audio import read_audio
+from aphasia_dist.corpus.bands import band_of
 from aphasia_dist.problems import UserError
 from aphasia_dist.settings.severity import AssessSettings
 from aphasia_dist.severity.model import SeverityModel
 from aphasia_dist.workflows.assess import assess
+from tests.manual.formats import assert_documented
+
+VOICE_COLUMNS = {"voices", "participant_voice", "other_speech_seconds"}
 
 
 @pytest.fixture
@@ -36,15 +40,46 @@ def test_a_bare_recording_gets_an_estimate_and_clips(run, example_corpus, traine
     assert words["start"].is_sorted()
 
     page = (tmp_path / "out/report.html").read_text()
-    assert "every voice in the recording was scored" in page
+    assert "One voice was found" in page
     clips = re.findall(r"data:audio/mpeg;base64,([^\"]+)", page)
     (tmp_path / "clip.mp3").write_bytes(base64.b64decode(clips[0]))
     assert len(clips) == 5
     assert 0.5 < len(read_audio(tmp_path / "clip.mp3").samples) / 16_000 < 3.2
     assert "http" not in re.sub(r"base64,[^\"]+|http-equiv", "", page)
     shared = (tmp_path / "out/report-to-share.html").read_text()
-    assert f"<b>{row['predicted_aq']:.0f}</b>estimated AQ" in shared
+    assert f"<b>{row['predicted_aq']:.1f}</b>estimated AQ" in shared
     assert not re.search("new_person|<audio|“|Weak|" + re.escape(str(tmp_path)), shared)
+    assert_documented(tmp_path / "out", "assess")
+
+    (plain,) = run(example_corpus.parent / "new_person.opus", model=moved, voices=1).to_dicts()
+    assert {name for name in row if row[name] != plain[name]} == VOICE_COLUMNS
+    assert "so every voice in the recording was" in (tmp_path / "out/report.html").read_text()
+
+
+def test_the_examiner_in_a_bare_recording_is_not_scored(run, example_corpus, trained, tmp_path):
+    media, out = example_corpus / "synth01a.opus", tmp_path / "out"
+    headline = assess(AssessSettings(corpus=media, model=trained / "model", out=out)).headline
+    (row,) = pl.read_csv(out / "assessment.csv").to_dicts()
+    assert (row["voices"], row["participant_voice"], row["all_voices_scored"]) == (2, 2, False)
+    shown, band = re.search(r"AQ ([\d.]+) \((.*?)\)", headline).groups()
+    assert (shown, band) == (f"{row['predicted_aq']:.1f}", band_of(float(shown)))
+    # The examiner speaks from 0.3 to 3.0 s, and from 21.4 to 23.4 s.
+    times = pl.read_csv(out / "suspects.csv")["start"]
+    assert times.min() > 3
+    assert not times.is_between(21.4, 23.4).any()
+    assert pl.read_csv(out / "voices.csv")["speaker"].to_list() == ["INV", "PAR"]
+    page = (out / "report.html").read_text()
+    assert "<b>voice 2</b> was taken as the participant: speaks more slowly" in page
+    assert (page.count("<audio"), page.count("--participant synth01a=1")) == (5 + 2, 1)
+    assert not re.search("synth|<audio", (out / "report-to-share.html").read_text())
+
+    shards = sorted(out.glob("features/shards/*"))
+    (other,) = run(media, participant="synth01a=1").to_dicts()
+    assert "too little speech" in other["no_estimate"]
+    assert sorted(out.glob("features/shards/*")) == shards
+    assert "none of the 2 voices" in run(media, participant=3)["no_estimate"][0]
+    with pytest.raises(UserError, match="is it 'synth01a'"):
+        run(media, participant="synth1a=1")
 
 
 def test_silence_noise_and_a_few_seconds_get_no_estimate(run, tmp_path, write_media, speech):
@@ -66,8 +101,8 @@ def test_a_corpus_shows_visits_and_scores_its_coded_errors(run, example_corpus, 
     assert evaluation["estimates"] is None  # the model has seen them all
     assert evaluation["suspects"]["auc_with_transcript"] > 0.85
     assert evaluation["suspects"]["auc_audio_alone"] > 0.65
-    change = round(rows["predicted_aq"][1]) - round(rows["predicted_aq"][0])
-    moved = f"From synth01a to synth01b the estimate moved by <b>{change:+.0f}</b>"
+    change = round(rows["predicted_aq"][1], 1) - round(rows["predicted_aq"][0], 1)
+    moved = f"From synth01a to synth01b the estimate moved by <b>{change:+.1f}</b>"
     assert moved in (tmp_path / "out/report.html").read_text()
     assert "synth" not in (tmp_path / "out/report-to-share.html").read_text()
     # The examiner speaks first in each file.
