@@ -31,9 +31,11 @@ def slurm():
 def finetuning(example_corpus, save_network):
     """A command whose result is the same on any number of workers, and its flags for two."""
     sizes = {"hidden_size": 32, "intermediate_size": 32, "conv_dim": [16] * 7}
+    sizes["feat_extract_norm"] = "layer"  # the usual norm depends on how each worker pads its share
     model = save_network(**sizes, num_conv_pos_embeddings=16, num_conv_pos_embedding_groups=2)
     exact = ["--dropout=0", "--no-masking", "--precision=fp32", "--frozen-epochs=0", "--epochs=4"]
-    return ["finetune", str(example_corpus), f"--model={model}", "--batch-size=4", *exact]
+    corpus = map(str, example_corpus.glob("synth0[1-5]a.cha"))
+    return ["finetune", *corpus, f"--model={model}", "--batch-size=4", *exact]
 
 
 @pytest.fixture(scope="session")

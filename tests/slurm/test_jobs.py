@@ -105,7 +105,7 @@ def test_a_standing_cluster_takes_jobs_with_its_token_alone(slurm, tmp_path, exa
     submit = [ray, "job", "submit", "--", "jobs/measures.py", example_corpus, "--out", tmp_path]
     without = 'source "$0"; unset RAY_AUTH_TOKEN_PATH; RAY_AUTH_MODE=disabled exec "$@"'
     refused = slurm.run("bash", "-c", without, connect, *submit, check=False)
-    assert "401" in refused.stderr or "Unauthorized" in refused.stderr
+    assert "AuthenticationError" in refused.stderr
     assert not (tmp_path / "measures.csv").exists()
     slurm.run("bash", "-c", 'source "$0"; exec "$@"', connect, *submit)
     assert (tmp_path / "measures.csv").exists()
