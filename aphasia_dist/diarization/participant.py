@@ -7,12 +7,13 @@ speaks less than the examiner, but far more slowly. So the signs are added up, a
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 # Set by reasoning, since no recordings of aphasia were at hand to fit them to.
 SLOWNESS_WEIGHT = 7.0  # for the logarithm of the rate: a third slower outweighs 15 times the speech
 SPEECH_WEIGHT = 1.0  # for the logarithm of the seconds
 OPENING_WEIGHT = -0.7  # the examiner usually speaks first
-MAX_SLOWNESS = 0.5  # from the voices' mean; beyond it the recognizer is missing words
+MAX_SLOWNESS = 1.0  # from the recording's mean; beyond it the recognizer is missing words
 RATE_SECONDS = 2.0  # a rate from this little speech counts half: "okay" and "mm" are slow
 SURE_MARGIN = 1.5
 MIN_LETTERS = 5
@@ -51,7 +52,8 @@ def choose(voices: Sequence[Voice], named: str | None) -> Choice:
     worded = [each for each in voices if each.letters >= MIN_LETTERS and each.speech_seconds]
     if len(worded) < 2:  # the other may be a noise, or a participant who finds no word
         return Choice((worded or by_speech)[-1].number, "no other voice says words", True)
-    mean = sum(math.log(each.letters_per_second) for each in worded) / len(worded)
+    log_rates = [math.log(each.letters_per_second) for each in worded]
+    mean = fmean(log_rates, [each.speech_seconds for each in worded])
     best, second, *_ = sorted(worded, key=lambda each: -sum(_signs(each, mean).values()))
     leads = {sign: odds - _signs(second, mean)[sign] for sign, odds in _signs(best, mean).items()}
     reasons = [sign for sign in sorted(leads, key=lambda sign: -leads[sign]) if leads[sign] > 0]

@@ -7,6 +7,7 @@ from aphasia_dist.diarization.encoder import mel_power
 from aphasia_dist.problems import UserError
 
 
+@pytest.mark.slow
 def test_the_spectrogram_is_the_one_that_the_encoder_learned_on(speech):
     wave = speech[:32_000]
     expected = librosa.feature.melspectrogram(
