@@ -33,10 +33,8 @@ def group(vectors: Vectors, voices: int | None) -> Grouping:
     """Split groups while that gives a new voice, and then dissolve the small and unclear ones."""
     labels, refused = np.zeros(len(vectors), np.int64), -np.inf
     for count in range(1, MAX_VOICES):
-        sizes = np.bincount(labels)
-        trials = {
-            n: _settled(vectors, _split(vectors, labels, n)) for n in np.flatnonzero(sizes > 1)
-        }
+        splittable = np.flatnonzero(np.bincount(labels) > 1).tolist()
+        trials = {n: _settled(vectors, _split(vectors, labels, n)) for n in splittable}
         margins = {n: _margins(vectors, trial)[n, count] for n, trial in trials.items()}
         best = max(margins, key=lambda n: margins[n], default=None)
         if best is None or (margins[best] < 0 and count >= (voices or 1)):

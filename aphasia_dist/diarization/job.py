@@ -34,7 +34,7 @@ class Separation:
 
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Separation:
-        return cls(**value | {"spans": list(map(Span._make, value["spans"]))})
+        return cls(list(map(Span._make, value["spans"])), value["seconds"], value["is_close"])
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ def assess(settings: AssessSettings) -> Outcome:
         write_problems(out, problems)
         inputs = {path: file_digest(path) for path in (*corpus.sources, folder / DESCRIPTION)}
         record = write_run_record(settings, inputs | done.media_digests)
-        details = {"suspects": found.listening, "voices_view": found.voices}
+        details: dict[str, Any] = {"suspects": found.listening, "voices_view": found.voices}
         write_assessment(out, heard, rows, details, model, evaluation, problems, record)
         headline = _headline(rows, len(corpus.recordings))
         if settings.recalibrate:
