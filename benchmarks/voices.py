@@ -21,9 +21,8 @@ from aphasia_dist.settings.severity import AssessSettings
 from aphasia_dist.settings.voices import VoiceSettings
 from aphasia_dist.workflows.assess import assess
 
-PLAIN = "plain"
 KINDS = {
-    PLAIN: Kind(utterances=20),
+    "plain": Kind(utterances=20),
     "examiner's turns 1-2 s": Kind(examiner_seconds=(1, 2), turns=8),
     "gaps under 0.15 s": Kind(
         trimmed=True, gap_seconds=(0, 0.15), turns=8, examiner_seconds=(1, 5)
@@ -103,7 +102,8 @@ def main() -> None:
     parser.add_argument("--readers", type=Path, required=True, help="LibriSpeech's folder")
     parser.add_argument("--model", type=Path, help="a severity model trained on --split train")
     parser.add_argument("--people", type=int, default=15, help="of each kind; all, if alone")
-    parser.add_argument("--assessed", type=int, default=3, help="of each kind; all, if plain")
+    parser.add_argument("--assessed", type=int, default=3, help="of each kind")
+    parser.add_argument("--unseparated", action="store_true", help="also assess with --voices 1")
     parser.add_argument("--kind", action="append", choices=KINDS, help="default: all")
     parser.add_argument("--development", action="store_true", help="not the test people")
     arguments = parser.parse_args()
@@ -125,14 +125,13 @@ def main() -> None:
         )
         # Of two people of one corpus, neither is more the participant than the other.
         if arguments.model and kind.examiner not in (None, kind.participant):
-            some = dialogues if title == PLAIN else dialogues[: arguments.assessed]
-            rows = assessed(some, arguments.model, title == PLAIN)
+            rows = assessed(dialogues[: arguments.assessed], arguments.model, arguments.unseparated)
             line += (
                 f". Assessed {rows.height}: participant found in {(rows['right'] > 0.5).sum()}, "
                 f"doubted in {rows['doubted'].sum()}; estimates move "
                 + " ".join(f"{each:+.1f}" for each in rows["moved"].fill_null(np.nan))
             )
-            if title == PLAIN:
+            if arguments.unseparated:
                 line += "; unseparated " + " ".join(
                     f"{each:+.1f}" for each in rows["unseparated"].fill_null(np.nan)
                 )

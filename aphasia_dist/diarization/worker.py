@@ -46,7 +46,7 @@ class SeparationWorker:
     def separate(self, samples: Samples) -> Separation:
         activity = voice_activity(samples, SAMPLE_RATE)
         phrases = phrases_of(activity)
-        powers = list(self.pool.map(lambda frames: _power(samples, frames), phrases))
+        powers = self.pool.submit(lambda: [_power(samples, each) for each in phrases]).result()
         probes = probes_of(phrases)
         vectors = self._encode([np.concatenate([powers[n] for n in each]) for each in probes])
         grouping = group(vectors, self.voices)
