@@ -9,8 +9,8 @@ from PIL import Image
 
 PICTURE = Path(__file__).with_name("report.png")
 REPORT = PICTURE.resolve().parents[1] / "out/assessment/report.html"
-WIDTH, HEIGHT = 900, 900
-COLOURS = 64  # which makes the file a third of the size
+WIDTH, HEIGHT = 900, 748
+COLOURS = 64  # which makes the file several times smaller
 FLAGS = (
     *("--headless", "--disable-gpu", "--hide-scrollbars", "--no-first-run"),
     *("--disable-quic", "--disable-background-networking"),

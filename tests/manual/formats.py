@@ -16,6 +16,7 @@ def assert_documented(out, *commands):
     """Each file under `out` is listed, and each table has just the columns that are listed."""
     sections = ["every-command", *(each.replace(" ", "-") for each in commands)]
     sections += ["every-training"] * (commands[0] in TRAININGS)
+    sections += ["bare-recordings"] * (commands[0] in ("assess", "transcribe"))
     tables = list(_tables("docs/formats.md", sections))
     listed = [name.rstrip("/") for title, rows in tables if title == "File" for name in _all(rows)]
     written = [path.name for path in out.glob("[!.]*") if not any(path.rglob("*.cha"))]
