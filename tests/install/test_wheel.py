@@ -1,17 +1,32 @@
 """Installing with no checkout at hand."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from pkgutil import iter_modules
 
 import pytest
+
+from aphasia_dist import workflows
+from aphasia_dist.cli.commands import COMMANDS
 
 UV = [Path(sys.executable).with_name("uv"), "--quiet", "--system-certs"]
 SHIPPED_BESIDE = ("constraints.txt", "cluster", "containers", "jobs")
 TRAINING_STACK = ("ray", "deepspeed", "mlflow", "sklearn", "optuna")
+OTHER_EXTRAS = (
+    "matplotlib",
+    "pandas",
+    "psutil",
+    "pyarrow",
+    "rattler",
+    "scipy",
+    "spacy",
+)
+OTHER_EXTRAS += ("pycantonese", "threadpoolctl", "xlsxwriter")
 
 
 @pytest.fixture(scope="module")
@@ -117,3 +132,11 @@ def test_a_clinic_installs_the_wheel_with_no_training_stack(wheel, install, demo
     run("aphasia", "transcribe", "new_person.opus", "--model=openai/whisper-tiny", "--out=heard")
     assert (tmp_path / "assessment" / "report.html").exists()
     assert (tmp_path / "heard" / "new_person.cha").exists()
+
+
+def test_no_command_imports_an_extra_before_it_can_name_it():
+    commands = {re.sub("[- ]", "_", name) for name in COMMANDS} | {"models"}
+    modules = [each.name for each in iter_modules(workflows.__path__) if each.name in commands]
+    lines = ["import sys", f"sys.modules.update(dict.fromkeys({TRAINING_STACK + OTHER_EXTRAS}))"]
+    lines += [f"import aphasia_dist.workflows.{module}" for module in modules]
+    subprocess.run([sys.executable, "-c", "\n".join(lines)], check=True)
