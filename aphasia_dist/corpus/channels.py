@@ -34,7 +34,8 @@ def in_phase(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
     for frame in frames:
         if _is_stereo(frame):
             left, right = _channels(frame)
-            mix = av.AudioFrame.from_ndarray(np.float32([(left - right) / 2]), "flt", "mono")
+            samples = ((left - right) / 2).astype(np.float32)
+            mix = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
             mix.sample_rate, mix.pts, mix.time_base = frame.sample_rate, frame.pts, frame.time_base
             yield mix
         else:

@@ -1,16 +1,14 @@
 """A CHAT transcript as a recording. A line that cannot be read costs only itself."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import pylangacq
-
 from aphasia_dist.corpus.chat_headers import read_headers
 from aphasia_dist.corpus.main_tier import MalformedTier, parse_main_tier
+from aphasia_dist.corpus.mor_pairing import unpaired
 from aphasia_dist.corpus.names import utterance_id
 from aphasia_dist.corpus.people import person_and_visit
 from aphasia_dist.corpus.records import ChatTiers, Recording, Utterance
@@ -25,8 +23,6 @@ Dependents = dict[int, dict[str, Tier]]  # by the line of their utterance, then 
 
 _SPEAKER_LABEL = re.compile(r"\*[\w+'-]{1,12}")
 _KEPT_TIERS = ("%mor", "%gra", "%wor")
-# The older `%mor` has items for omitted words, quotation marks and `xxx`, which are not words.
-_WORDLESS_ITEMS = re.compile(r" (0\S*\|\S*|[be]q2?\|\S*|unk\|(xxx|yyy|www)\b)")
 # The comments by which `aphasia transcribe` and Batchalign mark what no person has checked.
 _AUTOMATIC = re.compile(
     r"(?i)Automatic transcript by aphasia-dist with (.+); not checked|Unchecked output of ASR model"
@@ -153,20 +149,9 @@ def _utterances(
 
 
 def _check_morphology(utterances: list[Utterance], dependents: Dependents, report: Report) -> None:
-    """Report and mark each `%mor` tier that pylangacq cannot pair word for word with its own."""
-    pairs = {
-        i: u.tiers for i, u in enumerate(utterances) if u.tiers and u.tiers.main and u.tiers.mor
-    }
-    if not pairs:
-        return
-    text = "".join(
-        f"*PAR:\t{tiers.main}\n%mor:\t{_WORDLESS_ITEMS.sub('', f' {tiers.mor}').strip() or '.'}\n"
-        for tiers in pairs.values()
-    )
-    with warnings.catch_warnings(action="ignore"):  # they quote the speech
-        aligned = pylangacq.CHAT.from_strs([text], parallel=False, strict=False).utterances()
-    for (index, tiers), paired in zip(pairs.items(), aligned, strict=True):
-        if not paired.tokens:
-            cause = "%mor and its utterance differ in word count; the utterance is kept"
-            report(dependents[utterances[index].line]["%mor"].line, cause)
-            utterances[index] = replace(utterances[index], tiers=tiers._replace(mor_fits=False))
+    """Report and mark each `%mor` tier that does not fit its utterance."""
+    tiers = {index: each.tiers for index, each in enumerate(utterances) if each.tiers}
+    for index in unpaired(tiers):
+        cause = "%mor and its utterance differ in word count; the utterance is kept"
+        report(dependents[utterances[index].line]["%mor"].line, cause)
+        utterances[index] = replace(utterances[index], tiers=tiers[index]._replace(mor_fits=False))

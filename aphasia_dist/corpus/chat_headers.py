@@ -46,7 +46,7 @@ def read_headers(
 
     fields: dict[str, Any] = {
         "languages": _languages(found["@Languages"][0], report) if found["@Languages"] else (),
-        "media_name": (headers.media or {}).get("filename", "").strip('"') or None,
+        "media_name": ((headers.media or {}).get("filename") or "").strip('"') or None,
         "date": _date(found["@Date"][0], report) if found["@Date"] else None,
     }
     roles = dict.fromkeys(turns, "") | {code: each.role.lower() for code, each in declared.items()}

@@ -60,7 +60,7 @@ def header_seconds(path: Path) -> float:
     try:
         with _open(path) as container:
             return (container.duration or 0) / av.time_base
-    except av.FFmpegError, OSError:
+    except (av.FFmpegError, OSError):
         return 0.0
 
 
@@ -68,7 +68,7 @@ def header_rate(path: Path) -> int:
     try:
         with _open(path) as container:
             return next((stream.rate for stream in container.streams.audio), 0)
-    except av.FFmpegError, OSError:
+    except (av.FFmpegError, OSError):
         return 0
 
 

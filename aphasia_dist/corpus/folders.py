@@ -44,4 +44,5 @@ def files_under(root: Path, suffixes: Collection[str], problems: list[Problem]) 
                 if printable == path:
                     yield Path(path)
                 else:
-                    problems.append(Problem(printable, None, "the path is not UTF-8: rename it"))
+                    cause = "the path is not UTF-8, or the locale is not: rename it, or set LANG"
+                    problems.append(Problem(printable, None, cause))

@@ -208,7 +208,9 @@ class TestTheCommandsThatListen:
         assert names(run("benchmark", "--model", model)("asr_metrics_detailed.csv")) == HEARD
 
     @pytest.mark.slow
-    def test_assess(self, run, network, small_recognizer, example_corpus, tmp_path):
+    def test_assess(
+        self, run, network, small_recognizer, example_corpus, speech, write_media, tmp_path
+    ):
         features, trained = tmp_path / "features", tmp_path / "trained"
         flags = ["--recognizer", network, "--lm-text", small_recognizer["lm_text"]]
         assert main(list(map(str, ["extract", example_corpus, *flags, "--out", features]))) == 0
@@ -216,3 +218,9 @@ class TestTheCommandsThatListen:
         for is_bare in (False, True):
             rows = run("assess", "--model", trained / "model", is_bare=is_bare)("assessment.csv")
             assert names(row for row in rows if float(row["speech_seconds"] or 0)) == HEARD
+        for name, step in {"wide": 1, "phone": 2}.items():
+            write_media(tmp_path / f"new/{name}.wav", speech[::step], 16_000 // step)
+        flags = ["--model", trained / "model", "--voices", 1, "--out", run.out]
+        assert main(list(map(str, ["assess", tmp_path / "new", *flags]))) == 0
+        lines = (run.out / "assessment.csv").read_text("utf-8").splitlines()[1:]
+        assert [line.partition(",")[0] for line in lines if "telephone" in line] == ["phone"]
