@@ -38,8 +38,9 @@ image: $(BIN)/uv
 	$(BIN)/uv build --quiet --system-certs --python $(BIN)/python
 	apptainer build --build-arg VARIANT=$(VARIANT) $(IMAGE_OPTIONS) $(IMAGE) containers/aphasia.def
 
-bench: install
-	$(BIN)/python benchmarks/commands.py $(BENCH_OPTIONS)
+bench: .venv/installed-dev
+	$(BIN)/python benchmarks/commands.py $(BENCH)
+	$(BIN)/python benchmarks/start_up.py
 
 check-gpu: install
 	$(BIN)/python benchmarks/gpu_cluster.py

@@ -39,17 +39,18 @@ python=({{ program | quoted }})
 {% endif %}
 
 # on NODE ROLE PEER [ARGUMENT]...: Ray on NODE, at the address by which it reaches PEER.
-# A step to each node, so that the loss of one ends no other.
+# A step to each node, so that the loss of one ends no other. `exec` leaves no subshell for
+# Slurm's SIGTERM to end while the step checkpoints.
 on() {
     local peer
     peer=$(scontrol show node "$3" | grep -oP 'NodeAddr=\K\S+') || peer=$3
-    srun --nodes=1 --ntasks=1 --nodelist="$1"{{ " --cpus-per-task=%d" % site.cpus if site.cpus else "" }} --quiet \
+    exec srun --nodes=1 --ntasks=1 --nodelist="$1"{{ " --cpus-per-task=%d" % site.cpus if site.cpus else "" }} --quiet \
         "${python[@]}" -m aphasia_dist.slurm.node {{ version }} "$run" "$scratch" "$2" "$peer" "${@:4}"
 }
 
 for node in "${nodes[@]:1}"; do
     for _ in 1 2 3; do
-        on "$node" worker "${nodes[0]}" && break
+        (on "$node" worker "${nodes[0]}") && break
         test -e "$run/done" && break
         echo "aphasia: Ray ended on $node, and is started again" >&2
     done &
