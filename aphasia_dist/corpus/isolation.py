@@ -74,8 +74,11 @@ def _answer_calls() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold the recording
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    while sys.stdin.buffer.peek(1):
-        function, path = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            function, path = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         try:
             result = function(path)
         except Exception as error:

@@ -85,9 +85,9 @@ def ray_node(resources: Resources, address: str, head: str | None = None) -> Ite
             temp_dir=str(folder),
             include_dashboard=not head,  # the job API, and what frees a killed training's cores
             dashboard_host=address,
-            dashboard_port=0,
+            dashboard_port=0,  # type: ignore[arg-type]
             dashboard_agent_listen_port=0,
-            include_log_monitor=False,
+            include_log_monitor=False,  # type: ignore[arg-type]
             no_monitor=True,
         )
         try:
