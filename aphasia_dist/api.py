@@ -1,9 +1,11 @@
 """The commands as functions for notebooks. Each takes its command's settings and gives a table."""
 
+import gc
 import re
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import MISSING
 from inspect import Parameter, Signature
 from pathlib import Path
@@ -74,7 +76,7 @@ def _function(command: str, main_table: str, keeps: bool = False) -> Callable[..
     def function(*arguments: Any, table: str = main_table, **values: Any) -> pl.DataFrame:
         known = {name: value for name, value in values.items() if name in signature.parameters}
         values |= signature.bind_partial(*arguments, **known).arguments
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, _collecting_seldom():
             if keeps and not values.get("out"):
                 raise UserError(f"{function.__name__} needs out=, a folder for what it makes")
             values["out"] = values.get("out") or scratch
@@ -95,6 +97,17 @@ def _function(command: str, main_table: str, keeps: bool = False) -> Callable[..
     function.__doc__ = f"{settings_class.__doc__}\n{listed}\ntable: which of its tables to return"
     function.__signature__ = signature  # type: ignore[attr-defined]
     return function
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """As the command line does, for the libraries' million objects, but only during the call."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], 50_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _parameter(field: Field, keeps: bool) -> Parameter:

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from ratios import argument_parser
@@ -29,7 +30,7 @@ LIMITS = [sys.executable, "-m", "timing.limits"]
 
 class Bench:
     def __init__(self, given: argparse.Namespace, stack: ExitStack) -> None:
-        self.given, self.prefix = given, shlex.split(given.prefix)
+        self.given, self.prefix, self.stack = given, shlex.split(given.prefix), stack
         self.models = {name: path.resolve() for name in MODELS if (path := getattr(given, name))}
         corpus = given.corpus.resolve()
         inputs = [corpus if corpus.is_dir() else corpus.parent, *self.models.values()]
@@ -46,19 +47,21 @@ class Bench:
         os.environ["PYTHONPATH"] = os.pathsep.join(str(each.resolve()) for each in paths)
 
     def cells(self) -> Iterator[tuple[str, str, str]]:
-        """Small sizes first, to fill the caches. Jobs are last, as a cluster never rests."""
+        """Small sizes first, since they fill the caches, and each size's jobs together."""
         chosen = self.given.interfaces
-        for interfaces in ([each for each in chosen if each != "job"], {"job"} & set(chosen)):
-            for size in filter(self.given.sizes.__contains__, SIZES):
-                for name in (each for each in self.given.commands if size in CASES[each].sizes):
-                    for interface in interfaces:
-                        if interface == "limit" or has_interface(CASES[name], interface):
-                            yield name, size, interface
+        for size in filter(self.given.sizes.__contains__, SIZES):
+            for interfaces in ([each for each in chosen if each != "job"], {"job"} & set(chosen)):
+                for name, interface in product(self.given.commands, interfaces):
+                    if size in CASES[name].sizes and has_interface(CASES[name], interface):
+                        yield name, size, interface
 
     def measure(self, name: str, size: str, interface: str) -> Cost:
         materials = Materials(self.given.corpus.resolve(), size, self.folder, self.models)
         case, servers = CASES[name], []
         out = materials.out_of(name if interface == "cli" else "other")
+        if interface != "job":  # even an idle cluster takes some of the processor
+            self.stack.close()
+            self.cluster.cache_clear()
         if interface == "limit":
             command = [*LIMITS, *filled(case.limit, materials)]
         elif interface == "job":

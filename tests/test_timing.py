@@ -42,7 +42,7 @@ def test_a_second_run_times_only_what_is_missing(tmp_path):
     assert "not run" in bench("cli").stdout
     second = bench("limit", "cli", "python", "job")
     assert [line.split(":")[0] for line in second.stderr.splitlines()] == [
-        "inspect | recording | limit",
+        "chat {speech}/timed | recording | limit",
         "inspect | recording | python",
     ]
     assert "not run" not in second.stdout

@@ -27,7 +27,8 @@ from aphasia_dist.acoustic.float_kernels import aligned_zeros
 from aphasia_dist.acoustic.hardware import largest_weight_code
 from aphasia_dist.acoustic.int8_kernels import ZERO_POINT, Floats, kernel
 
-Codes, Words = NDArray[np.int8], NDArray[np.int32]
+Codes = NDArray[np.int8]
+Words = NDArray[np.int32]
 
 CACHED_BYTES = 160_000  # of rows, which every panel of weights meets in turn
 PANELS_TOGETHER = 4  # so that several cache lines of a row's products are written at once
@@ -58,7 +59,7 @@ class Avx2Product:
 def suits(inputs: int) -> bool:
     """Whether this processor has no better product, and numba may use all its instructions."""
     has = torch.cpu.get_capabilities().get
-    is_native = not numba.config.CPU_NAME and numba.config.ENABLE_AVX
+    is_native = not numba.config.CPU_NAME and numba.config.ENABLE_AVX  # type: ignore[attr-defined]
     has_better = has("avx512_f") or largest_weight_code() > WEIGHT_OFFSET
     return bool(has("avx2") and is_native and not has_better and inputs % BLOCK == 0)
 

@@ -36,10 +36,11 @@ def recordings(corpus: Path, size: Size) -> Iterator[tuple[str, list[Spoken]]]:
         said[spoken.person].append(spoken)
     sources = list(map(cycle, said.values()))
     for number in range(size.recordings):
-        visit, person = divmod(number, len(sources))
-        taken = [next(sources[person])]
+        visit, person = divmod(number, people)
+        source = sources[person % len(sources)]
+        taken = [next(source)]
         while sum(u.seconds for u in taken) + taken[-1].seconds / 2 < size.seconds_each:
-            taken.append(next(sources[person]))
+            taken.append(next(source))
         yield f"person{person + 1:02}{chr(ord('a') + visit)}", taken
 
 

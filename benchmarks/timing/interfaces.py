@@ -59,6 +59,7 @@ def filled(template: str, materials: Any) -> list[str]:
 
 def has_interface(case: Case, interface: str) -> bool:
     return {
+        "limit": True,
         "cli": True,
         "python": _function(case.command) in aphasia_dist.__all__,
         "job": _job(case.command)[0].exists(),
@@ -99,5 +100,7 @@ def _function(command: str) -> str:
 
 
 def _job(command: str) -> tuple[Any, ...]:
-    name, *rest = command.split() if command.startswith("tune ") else [command]
+    """The script, and its first arguments. `--help` shows what Ray adds to any job."""
+    command = "measures --help" if command == "--help" else command
+    name, *rest = command.split() if command.startswith(("tune ", "measures ")) else [command]
     return CHECKOUT / "jobs" / f"{name.replace('-', '_').replace(' ', '_')}.py", *rest

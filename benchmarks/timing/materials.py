@@ -34,8 +34,7 @@ class Materials:
                 pilot = Materials(self.corpus, "pilot", self.folder, self.models)
                 return self.models.get(model) or pilot.result_of(MODELS[model]) / "model"
             case [model, "name"]:
-                logging = [*APHASIA, "models", "log", "--register", model]
-                self._once(self.folder / name, lambda: _run(*logging, self._unlogged(model)))
+                self._once(self.folder / name, lambda: self._register(model))
                 return model
             case ["registered", model]:
                 return f"models:/{self[f'{model}_name']}/latest"
@@ -53,6 +52,9 @@ class Materials:
         if not ((out := self.out_of(case)) / "report.html").exists():
             _run(*Call.of(CASES[case], self, out).cli())
         return out
+
+    def _register(self, model: str) -> None:
+        _run(*APHASIA, "models", "log", self._unlogged(model), "--register", model)
 
     def _unlogged(self, model: str) -> Path:
         shutil.rmtree(out := self.folder / "unlogged", ignore_errors=True)

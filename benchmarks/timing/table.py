@@ -21,7 +21,8 @@ MAX_IDLE_SHARE = 0.15
 
 
 def cell_name(case: str, size: str, interface: str) -> str:
-    return f"{case} | {size} | {interface}"
+    """Cases that have the same limit share its cell."""
+    return f"{CASES[case].limit if interface == 'limit' else case} | {size} | {interface}"
 
 
 def markdown(costs: Costs, cases: Sequence[str], sizes: Sequence[str]) -> str:

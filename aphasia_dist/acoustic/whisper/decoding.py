@@ -1,7 +1,7 @@
 """Greedy decoding of many utterances at once."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -13,6 +13,7 @@ from torch import Tensor
 
 from aphasia_dist.acoustic.backbone import Heard
 from aphasia_dist.acoustic.whisper.loops import before_loop, plausible_tokens
+from aphasia_dist.acoustic.whisper.memories import changed, closing_ranks
 from aphasia_dist.acoustic.whisper.network import Memory, Whisper, audio_mask
 from aphasia_dist.acoustic.whisper.spectrogram import FULL_FRAMES, log_mel
 from aphasia_dist.acoustic.whisper.vocabulary import Vocabulary
@@ -89,12 +90,12 @@ class GreedyWhisper:
         """`waves` are longest first."""
         memories, mask = self._encode(waves)
         lines = [_Line(len(wave) / SAMPLE_RATE) for wave in waves]
-        self._decode(lines, _changed(memories, torch.clone) if timed else memories, mask)
+        self._decode(lines, changed(memories, torch.clone) if timed else memories, mask)
         heard = []
         for index, line in enumerate(lines):
             tokens = [] if line.is_silent else line.tokens
             if timed and tokens:
-                own = _changed(memories, itemgetter(slice(index, index + 1)))
+                own = changed(memories, itemgetter(slice(index, index + 1)))
                 times = token_seconds(self.network, self.vocabulary, tokens, own, line.seconds)
                 heard.append(self._by_word(tokens, times, line.looped))
             else:
@@ -138,9 +139,9 @@ class GreedyWhisper:
                     line.log_probability += float(best[index] - logits[index].logsumexp(0))
                 line.add(token, vocabulary.end, room)
             if any(line.is_done for line in lines):
-                order, keep = _closing_ranks([line.is_done for line in lines])
+                order, keep = closing_ranks([line.is_done for line in lines])
                 lines, tokens = [lines[index] for index in order], keep(tokens)
-                memories, mask = _changed(memories, keep), None if mask is None else keep(mask)
+                memories, mask = changed(memories, keep), None if mask is None else keep(mask)
 
     def _doubt(self, lines: list[_Line], first_rows: Tensor, logits: Tensor) -> None:
         """Stock checkpoints mark silence with a token of its own, and must begin with a word."""
@@ -163,30 +164,3 @@ class GreedyWhisper:
         spans = pairwise([*starts, len(tokens)])
         words = [(times[first], tokenizer.decode(tokens[first:stop])) for first, stop in spans]
         return Heard(tokenizer.decode(tokens), looped, words)
-
-
-def _changed(memories: list[Memory], change: Callable[[Tensor], Tensor]) -> list[Memory]:
-    return [
-        Memory(
-            (change(each.audio[0]), change(each.audio[1])),
-            each.own and (change(each.own[0]), change(each.own[1])),
-        )
-        for each in memories
-    ]
-
-
-def _closing_ranks(is_done: list[bool]) -> tuple[list[int], Callable[[Tensor], Tensor]]:
-    """The order of the lines that go on, and what brings a tensor's rows into it, in place.
-
-    The last lines take the places of finished ones, so that no other memory is copied.
-    """
-    count = is_done.count(False)
-    places = [index for index in range(count) if is_done[index]]
-    movers = [index for index in range(count, len(is_done)) if not is_done[index]]
-    moves = dict(zip(places, movers, strict=True))
-
-    def keep(rows: Tensor) -> Tensor:
-        rows[places] = rows[movers]
-        return rows[:count]
-
-    return [moves.get(index, index) for index in range(count)], keep

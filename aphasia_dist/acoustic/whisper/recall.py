@@ -31,9 +31,9 @@ def recall(
         pair = keys.float(), values.float()
         return functional.scaled_dot_product_attention(query, *pair, mask, is_causal=is_causal)
     lengths = torch.full([len(keys)], keys.shape[2]) if mask is None else mask.flatten(1).sum(1)
-    bits = (each.contiguous().view(torch.int16).numpy() for each in (keys, values))
+    key_bits, value_bits = (each.contiguous().view(torch.int16).numpy() for each in (keys, values))
     mixed = torch.empty(query.shape)
-    _recall(query.contiguous().numpy(), *bits, lengths.numpy(), mixed.numpy())
+    _recall(query.contiguous().numpy(), key_bits, value_bits, lengths.numpy(), mixed.numpy())
     return mixed
 
 
