@@ -18,6 +18,7 @@ from untrained import save_wav2vec2
 from aphasia_dist.posteriors.index import Features
 from aphasia_dist.runtime.cluster import node_resources, ray_session
 
+RECORDINGS = sorted(EXAMPLE_CORPUS.glob("synth0[1-5]a.cha"))
 MAX_VARIATION = 0.02
 # The distance between two trainings' weights, as a share of the way that they have come.
 MAX_DRIFT = {"fp32": 0.02, "bf16": 0.3}
@@ -27,11 +28,12 @@ SIZES = {
     "num_attention_heads": 2,
     "conv_dim": [32] * 7,
 }
+UNMOVED_BY_PADDING = {"feat_extract_norm": "layer", "num_conv_pos_embeddings": 16}
 WITHOUT_CHANCE = ["--dropout=0", "--no-masking", "--epochs=2", "--frozen-epochs=1"]
 
 
 def aphasia(command: str, out: Path, *flags: str) -> float:
-    arguments = [sys.executable, "-m", "aphasia_dist", command, EXAMPLE_CORPUS, f"--out={out}"]
+    arguments = [sys.executable, "-m", "aphasia_dist", command, *RECORDINGS, f"--out={out}"]
     return timed(lambda: subprocess.run([*arguments, *flags], check=True, stdout=sys.stderr))[0]
 
 
@@ -87,7 +89,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="gpu-check-", dir=Path.cwd()) as name:
         scratch = Path(name)
         os.environ.pop("MLFLOW_TRACKING_URI", None)  # these runs are not worth recording
-        network = save_wav2vec2(scratch / "network", num_hidden_layers=2, **SIZES)
+        network = save_wav2vec2(
+            scratch / "network", num_hidden_layers=2, **SIZES | UNMOVED_BY_PADDING
+        )
         verdicts.append(extraction_agrees(network, device, scratch))
         for precision in arguments.precision or MAX_DRIFT:
             out = scratch / precision

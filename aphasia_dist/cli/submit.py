@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 
 from aphasia_dist.cli import tune
@@ -12,12 +13,14 @@ from aphasia_dist.problems import UserError
 from aphasia_dist.settings.config_file import TUNE, read_config
 from aphasia_dist.settings.schema import Settings
 from aphasia_dist.settings.submit import SubmitSettings
+from aphasia_dist.settings.tune import TuneSettings
 from aphasia_dist.slurm.plan import Plan, plan_of
 from aphasia_dist.slurm.scheduler import queue
 from aphasia_dist.slurm.script import log_file, render
 from aphasia_dist.slurm.site import read_site
 
 CLUSTER = "cluster"
+HELP = ("-h", "--help")  # after a command, they ask for that command's
 USAGE = f"""aphasia submit [FLAG]... COMMAND [ARGUMENT]...
        aphasia submit [FLAG]... SCRIPT.py [ARGUMENT]...
        aphasia submit [FLAG]... {CLUSTER}"""
@@ -45,12 +48,14 @@ def read(arguments: Sequence[str]) -> tuple[SubmitSettings, list[str], Path | No
     own = list(arguments[: arguments.index("--")] if "--" in arguments else arguments)
     parser = flag_parser(SUBMIT, SubmitSettings.__doc__, SubmitSettings.fields())
     parser.usage = USAGE
-    parsed, job = parser.parse_known_args(own)
-    job += arguments[len(own) + 1 :]
+    parsed, job = parser.parse_known_args([each for each in own if each not in HELP])
+    if not job and set(own) & set(HELP):
+        parser.parse_args(["--help"])
+    _refuse_misplaced_flags(job)
+    job += [*(each for each in own if each in HELP), *arguments[len(own) + 1 :]]
+    job = job[1:] if job[:1] in (["aphasia"], ["python"]) else job
     if not job:
         raise UserError("name what to run, as in `aphasia submit --nodes 2 extract CORPUS`")
-    if job[0].startswith("-"):
-        raise unknown_argument(job[0], SubmitSettings.fields())
     given, config = given_values(parsed)
     values = read_config(config, SUBMIT, COMMANDS) if config else {}
     if config and (name := values.get("site")) and (config.parent / name).is_file():
@@ -66,13 +71,33 @@ def plan_job(site: SubmitSettings, job: list[str], config: Path | None) -> Plan:
     if job[0].endswith(".py"):
         return plan_of(Path(job[0]).stem, job, site, files=[Path(job[0])])
     job = [*job, f"--config={config}"] if config else job
-    if job[0] == SUBMIT:
-        raise UserError("a job cannot submit itself")
+    if job[0] in (SUBMIT, "prefetch"):
+        raise UserError(f"run `aphasia {job[0]}` on the login node itself")
+    if job[0] == "doctor" and site.gpus:
+        job.append(f"--gpus={site.gpus}")
     command, settings = tune.parse(job[1:])[:2] if job[0] == TUNE else parse(job)
+    if getattr(settings, "device", None) == "cuda" and not site.gpus:
+        raise UserError("--device cuda needs a GPU: give --gpus")
     if not site.dry_run:
         _check_models(command, settings)
     files = [config] if config else []
     return plan_of(job[0], ["-m", "aphasia_dist", *job], site, settings, files)
+
+
+def _refuse_misplaced_flags(job: Sequence[str]) -> None:
+    """Left to the command, a slip in one of our flags would be taken for one of its own."""
+    ours = SubmitSettings.fields()
+    theirs = {field.flag for each in (*COMMANDS.values(), TuneSettings) for field in each.fields()}
+    is_script = any(word.endswith(".py") for word in job[:2])
+    for flag in (word.partition("=")[0] for word in job[: 1 if is_script else None]):
+        is_near = get_close_matches(flag, [field.flag for field in ours], cutoff=0.85)
+        if flag.startswith("--") and flag not in theirs and is_near:
+            raise unknown_argument(flag, ours)
+    if job and job[0].startswith("-"):
+        raise UserError(
+            f"submit has no flag {job[0]}: see `aphasia submit --help`. "
+            "A command's own flags follow its name"
+        )
 
 
 def _check_models(command: str, settings: Settings) -> None:

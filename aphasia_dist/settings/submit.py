@@ -8,6 +8,7 @@ from aphasia_dist.problems import UserError
 from aphasia_dist.settings.schema import Settings, setting
 
 JOB_NUMBER = re.compile(r"[0-9]+")
+MEMORY = re.compile(r"([0-9]+\.?[0-9]*) ?([MGT])I?B?|0", re.IGNORECASE)
 SLURM_TIME = re.compile(r"([0-9]+-)?[0-9]+(:[0-9]+){0,2}")
 
 
@@ -45,12 +46,23 @@ class SubmitSettings(Settings):
         for job in self.after:
             if not JOB_NUMBER.fullmatch(job):
                 raise UserError(f"--after takes the number of a Slurm job, not {job!r}")
+        if self.memory and not MEMORY.fullmatch(self.memory):
+            raise UserError(f"--memory takes a size with its unit, as 64G, not {self.memory!r}")
         if self.time and self.limit_seconds < self.notice_seconds + 120:
             # Slurm may give notice a minute early, and the job must first get somewhere.
             raise UserError(
-                f"--time {self.time} leaves no time to work before the notice: "
-                "raise it, or lower --notice-seconds"
+                f"--time {self.time} is {self.limit_seconds} s to Slurm, which leaves no time to "
+                "work before the notice: raise it (H:MM:SS), or lower --notice-seconds"
             )
+
+    @property
+    def slurm_memory(self) -> str:
+        """Slurm takes whole numbers only, and 0 for all that a node has."""
+        size = MEMORY.fullmatch(self.memory or "0")
+        if not size or not size[1]:
+            return "0"
+        megabytes = round(float(size[1]) * 1024 ** "MGT".index(size[2].upper()))
+        return f"{megabytes}M" if megabytes % 1024 else f"{megabytes // 1024}G"
 
     @property
     def limit_seconds(self) -> float:

@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from aphasia_dist.corpus.seen_people import key_file
 from aphasia_dist.environment import cache_folder, registry_folder
 from aphasia_dist.problems import UserError
+from aphasia_dist.settings.corpus import CorpusSettings
 from aphasia_dist.settings.model_names import is_registered
 from aphasia_dist.settings.schema import Settings
 from aphasia_dist.settings.submit import SubmitSettings
+
+MAX_MEDIA_FOLDERS = 20  # each is a mount
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,9 @@ def plan_of(
 
     named = list(_paths_in(settings)) if settings else []
     inputs = [*files, *(path for key, path in named if key != "out")]
+    if isinstance(settings, CorpusSettings):
+        with suppress(UserError) if site.after else nullcontext():  # it may be yet to be written
+            inputs += _media_folders(settings)
     stores = [site.logs, cache_folder(), registry_folder(), key_file().parent, Path(HF_HUB_CACHE)]
     return Plan(name, arguments, inputs, [path for key, path in named if key == "out"], stores)
 
@@ -81,6 +88,17 @@ def _paths_in(settings: Settings) -> Iterator[tuple[str, Path]]:
                 yield field.name, each
             elif isinstance(each, str) and each.startswith(("/", "~", ".")):
                 yield field.name, Path(each).expanduser()
+
+
+def _media_folders(settings: CorpusSettings) -> list[Path]:
+    """A table or a link can name media anywhere. Many folders are given as their parents."""
+    from aphasia_dist.corpus.reader import read_corpus
+
+    media = [each.media for each in read_corpus(settings, takes_bare=True).recordings if each.media]
+    folders = {each.parent for path in media for each in (path.absolute(), path.resolve())}
+    while len(folders) > MAX_MEDIA_FOLDERS and (depth := max(len(f.parts) for f in folders)) > 2:
+        folders = {each.parent if len(each.parts) == depth else each for each in folders}
+    return sorted(folders)
 
 
 def _nearest_existing(path: Path) -> Path:

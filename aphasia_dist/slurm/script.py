@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import shlex
 import sys
@@ -28,7 +29,7 @@ def render(plan: Plan, site: SubmitSettings) -> str:
         options=_options(plan, site),
         site=site,
         logs=site.logs.absolute(),
-        scratch=site.scratch or "/tmp",
+        scratch=_on_node(site.scratch or "/tmp"),
         needed=[program, *plan.paths],
         program=program,
         container=[*_container_options(plan, site), program],
@@ -52,7 +53,7 @@ def _options(plan: Plan, site: SubmitSettings) -> list[str]:
         "ntasks-per-node": 1,
         "cpus-per-task": site.cpus,
         "gres": site.gpus and gpus,
-        "mem": site.memory,
+        "mem": site.memory and site.slurm_memory,
         "time": site.time,
         "dependency": site.after and ":".join(["afterok", *site.after]),
         "kill-on-invalid-dep": site.after and "yes",
@@ -71,12 +72,17 @@ def _options(plan: Plan, site: SubmitSettings) -> list[str]:
 
 
 def _container_options(plan: Plan, site: SubmitSettings) -> list[str]:
-    options = ["--nv"] * bool(site.gpus) + [f"--bind={each}" for each in site.binds]
+    options = ["--nv"] * bool(site.gpus) + [f"--bind={_on_node(each)}" for each in site.binds]
     for folder in plan.mounts:
         fields = io.StringIO()  # --bind would split a path at its commas and colons
         csv.writer(fields).writerow(["type=bind", f"src={folder}", f"dst={folder}"])
         options.append(f"--mount={fields.getvalue().rstrip()}")
     return [*options, f"--pwd={Path.cwd()}", *site.apptainer]
+
+
+def _on_node(path: str) -> str:
+    """Absolute, unless it starts with a variable."""
+    return path if path.startswith("$") else os.path.abspath(os.path.expanduser(path))
 
 
 def _for_sbatch(value: str) -> str:

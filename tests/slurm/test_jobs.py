@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -69,9 +70,10 @@ def test_what_slurm_could_never_run_is_refused(slurm, tmp_path, flag, cause):
     assert not slurm.run("squeue", "--noheader").stdout
 
 
-def test_a_corpus_that_a_node_cannot_see_ends_the_job_and_its_chain(slurm, tmp_path):
-    corpus = slurm.hidden / "corpus"
-    corpus.mkdir()
+def test_a_corpus_that_a_node_cannot_see_ends_the_job_and_its_chain(
+    slurm, tmp_path, example_corpus
+):
+    corpus = shutil.copy(example_corpus / "synth01a.cha", slurm.hidden)
     command = ["inspect", corpus, "--out", tmp_path]
     job = slurm.start(*command, *TWO_NODES, "--sbatch=--hold", cwd=tmp_path)
     following = slurm.start(*command, "--after", job, cwd=tmp_path)

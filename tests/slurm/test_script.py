@@ -2,7 +2,9 @@
 
 import os
 import shlex
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -13,9 +15,10 @@ from aphasia_dist.slurm.grant import granted
 
 
 @pytest.fixture
-def submit(tmp_path, monkeypatch, capsys):
+def submit(tmp_path, monkeypatch, capsys, example_corpus):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "corpus").mkdir()
+    shutil.copy(example_corpus / "synth01a.cha", tmp_path / "corpus")
 
     def submit(*flags, job=("extract", "corpus", "--out", "out"), status=0):
         assert main(["submit", *map(str, [*flags, *job])]) == status
@@ -50,9 +53,34 @@ def test_flags_override_the_table_which_overrides_the_profile(submit, tmp_path):
     assert [options[key] for key in ("partition", "account", "gres")] == ["a", "b", "gpu:c:1"]
 
 
+def test_media_that_a_table_names_elsewhere_is_mounted_and_must_be_shared(
+    submit, tmp_path, example_corpus
+):
+    (tmp_path / "image.sif").touch()
+    audio = example_corpus / "synth01a.opus"
+    (tmp_path / "table.csv").write_text(f"audio,text,speaker\n{audio},hello,ann\n")
+    job = ["extract", "table.csv", "--out=out", "--dry-run", "--image=image.sif"]
+    assert f"src={example_corpus}," in submit(job=job)
+    assert f"cannot see {example_corpus}" in submit(f"--shared={tmp_path}", job=job, status=1)
+
+
+def test_a_corpus_that_an_earlier_job_is_to_write_may_be_empty(submit, tmp_path):
+    (tmp_path / "aligned").mkdir()
+    job = ["extract", "aligned", "--out=out", "--dry-run"]
+    assert "holds no recordings" in submit(job=job, status=1)
+    assert "afterok:7" in submit("--after=7", job=job)
+
+
+def test_settings_mean_what_they_do_elsewhere(submit):
+    script = submit("--dry-run", "--scratch=~/s", "--memory=1.5 gb", "--gpus=4", job=["doctor"])
+    assert f"scratch={Path.home()}/s\n" in script
+    assert options_of(script)["mem"] == "1536M"
+    assert "doctor --gpus=4" in script
+
+
 def test_users_text_stays_text(submit, tmp_path):
     name = "a b,c:'$(touch x)'`touch y`"
-    (tmp_path / name).mkdir()
+    (tmp_path / "corpus").rename(tmp_path / name)
     script = submit("--dry-run", "--scratch", f"/{name}/$USER", job=["inspect", name, "--out=o"])
     head = next(line for line in script.splitlines() if " head " in line)
     assert name in shlex.split(head)
@@ -75,6 +103,11 @@ def test_users_text_stays_text(submit, tmp_path):
         ("--time=4h cluster", "--time takes"),
         ("--time=4:00 cluster", "leaves no time to work"),
         ("--after=last cluster", "number of a Slurm job"),
+        ("doctor --partiton=short", "did you mean --partition"),
+        ("--out o extract corpus", "flags follow its name"),
+        ("--memory=64 cluster", "with its unit"),
+        ("extract corpus --out=o --device=cuda", "give --gpus"),
+        ("aphasia prefetch", "on the login node itself"),
         ("", "name what to run"),
     ],
 )
