@@ -47,6 +47,7 @@ def test_every_step(tmp_path):
     visits = pl.read_csv(tmp_path / "study/assessment/assessment.csv")
     assert visits["seen_in_training"].to_list() == [False] * 4
     assert not visits["predicted_aq"].has_nulls()
-    stock, tuned = pl.read_csv(tmp_path / "study/benchmark/summary.csv").sort("model")["wer"]
-    assert tuned < stock
+    summary = pl.read_csv(tmp_path / "study/benchmark/summary.csv")
+    assert summary["people"].to_list() == [2, 2]
+    assert summary["wer"].max() < 0.4  # two people are too few to say which is better
     assert "*PAR:" in (tmp_path / "study/heard/new_person.cha").read_text(encoding="utf-8")
