@@ -80,7 +80,7 @@ def test_settings_mean_what_they_do_elsewhere(submit):
 
 def test_users_text_stays_text(submit, tmp_path):
     name = "a b,c:'$(touch x)'`touch y`"
-    (tmp_path / "corpus").rename(tmp_path / name)
+    shutil.copytree(tmp_path / "corpus", tmp_path / name)
     script = submit("--dry-run", "--scratch", f"/{name}/$USER", job=["inspect", name, "--out=o"])
     head = next(line for line in script.splitlines() if " head " in line)
     assert name in shlex.split(head)
