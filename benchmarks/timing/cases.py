@@ -104,7 +104,7 @@ CASES = {
         "{features}",
         "reading polars,mlflow,optuna {features}",
         {"trials": "4"},
-        TRAINABLE,
+        TRAINABLE[1:],  # it sets test people aside, and the pilot may then have too few
         registry={"register": "new-severity"},
     ),
     "models list": Case("models list", "", "reading mlflow", sizes=SMALLEST, takes_out=False),
