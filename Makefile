@@ -39,8 +39,8 @@ image: $(BIN)/uv
 	apptainer build --build-arg VARIANT=$(VARIANT) $(IMAGE_OPTIONS) $(IMAGE) containers/aphasia.def
 
 bench: .venv/installed-dev
-	$(BIN)/python benchmarks/commands.py $(BENCH)
 	$(BIN)/python benchmarks/start_up.py
+	$(BIN)/python benchmarks/commands.py $(BENCH)
 
 check-gpu: install
 	$(BIN)/python benchmarks/gpu_cluster.py

@@ -23,7 +23,7 @@ WORSE = "the tuned model errs more than its base; give it more speech or epochs,
 
 
 def finetune(settings: FinetuneSettings) -> Outcome:
-    require("mlflow", "rapidfuzz")
+    require("mlflow")
     out = settings.out
     with lease(out):
         problems: list[Problem] = []

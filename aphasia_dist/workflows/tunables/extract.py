@@ -10,7 +10,6 @@ from aphasia_dist.acoustic.units import read_units
 from aphasia_dist.corpus.reader import read_corpus
 from aphasia_dist.corpus.records import Recording, Utterance
 from aphasia_dist.digests import file_digest
-from aphasia_dist.extras import require
 from aphasia_dist.metrics.references import Reference
 from aphasia_dist.posteriors.recognizer import prepare_recognizer
 from aphasia_dist.problems import Problem
@@ -39,7 +38,6 @@ def variable(settings: ExtractSettings) -> list[str]:
 
 
 def prepare(settings: ExtractSettings, problems: list[Problem]) -> Tunable:
-    require("rapidfuzz")
     return _Extract(settings, problems)
 
 

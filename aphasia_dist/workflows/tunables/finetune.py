@@ -7,7 +7,6 @@ from pathlib import Path
 from aphasia_dist.acoustic.checkpoint import find_checkpoint
 from aphasia_dist.acoustic.tuning import Tuning
 from aphasia_dist.asr.model_folder import save_model
-from aphasia_dist.extras import require
 from aphasia_dist.problems import Problem
 from aphasia_dist.runtime.sweeps.training_objective import TrainingObjective
 from aphasia_dist.settings.asr import FinetuneSettings, RecipeSettings
@@ -27,7 +26,6 @@ def variable(settings: FinetuneSettings) -> list[str]:
 
 
 def prepare(settings: FinetuneSettings, problems: list[Problem]) -> Tunable:
-    require("rapidfuzz")
     return _Finetune(settings, problems)
 
 
