@@ -14,7 +14,7 @@ from aphasia_dist.alignment.evidence import Evidence
 from aphasia_dist.alignment.script import Line
 from aphasia_dist.alignment.sounds import SOUNDS_FORMAT, Sounds
 from aphasia_dist.corpus.audio import MediaError, read_audio
-from aphasia_dist.corpus.clips import Clip, Finding, MediaWork, Remark
+from aphasia_dist.corpus.clips import Clip, Finding, MediaWork, Remark, as_decoded
 from aphasia_dist.digests import digest_of
 from aphasia_dist.settings.align import AlignSettings
 
@@ -47,7 +47,7 @@ class AlignmentJob:
 
     def work(self, media: Path, media_digest: str, script: Sequence[Line]) -> ScriptWork:
         heard = digest_of(
-            SOUNDS_FORMAT, self.checkpoint.digest, self.settings.precision, media_digest
+            SOUNDS_FORMAT, self.checkpoint.digest, self.settings.precision, as_decoded(media_digest)
         )
         key = digest_of(METHOD_VERSION, heard, self.settings.keep_doubtful, list(map(vars, script)))
         whole = Clip(key, 0.0, None)

@@ -9,7 +9,7 @@ from aphasia_dist.corpus.clips import Finding, MediaWork
 from aphasia_dist.settings.extract import NetworkSettings
 
 # Raise it when the same settings come to give other words, so that none are reused.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 
 class Line(NamedTuple):

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import numpy as np
+
 from aphasia_dist.acoustic.backbone import Heard, backbone_of
 from aphasia_dist.acoustic.batching import CorePool
 from aphasia_dist.asr.passages import Passage, passages
@@ -15,7 +17,10 @@ from aphasia_dist.corpus.clips import Clip, Finding, MediaWork, Remark, VoiceCli
 from aphasia_dist.corpus.words import plain_words
 from aphasia_dist.pronouncing.number_words import with_numbers_spelled
 
-LOOPED = "the recognizer fell into a loop, which was cut; words after it may be missing"
+LOOPED = (
+    "the recognizer fell into a loop, which was cut; "
+    "the utterance at {:.1f} s may lack its last words"
+)
 
 
 class TranscriptionWorker:
@@ -31,25 +36,39 @@ class TranscriptionWorker:
         for joins in (False, True):
             works = [work for work in task if self._joins(work) == joins]
             inputs = (
-                ((work.key, passage), wave)
+                ((work.key, passage, wave), wave)
                 for work in works
                 for passage, wave in self._passages(work, clips[work.key], remarks[work.key])
             )
-            for (key, passage), (heard, seconds) in self.pool.in_batches(
+            for (key, passage, wave), (heard, seconds) in self.pool.in_batches(
                 partial(self._hear, joins), inputs, self._batch_seconds(works)
             ):
-                parts = passage.divide(heard.words) if joins else [heard.text]
-                for clip, samples, text in zip(passage.clips, passage.samples, parts, strict=True):
-                    texts[clip.id] += f" {text}"
-                    busy[clip.id] += seconds * samples / sum(passage.samples)
-                if heard.looped:
-                    remarks[key].append(Remark(passage.clips[-1].id, LOOPED))
+                for clip, part, share in self._divided(passage, wave, heard, seconds):
+                    texts[clip.id] += f" {part.text}"
+                    busy[clip.id] += share
+                    if part.looped:
+                        remarks[key].append(Remark(clip.id, LOOPED.format(clip.start)))
 
         def line(clip: Clip) -> Line:
             text = self._spoken(texts[clip.id])
             return Line(clip.id, clip.start, clip.end or clip.start, text, busy[clip.id])
 
         return {key: Finding(list(map(line, each)), remarks[key]) for key, each in clips.items()}
+
+    def _divided(
+        self, passage: Passage, wave: Samples, heard: Heard, seconds: float
+    ) -> Iterator[tuple[Clip, Heard, float]]:
+        """What was heard in each of the passage's clips, and its share of the time."""
+        if len(passage.clips) == 1:
+            parts: Sequence[Heard] = [heard]
+        elif heard.looped:  # which would cost all the clips after it too, so each is heard alone
+            waves = np.split(wave, np.cumsum(passage.samples[:-1]))
+            parts, spent = zip(*self.pool.submit(self._hear, False, waves).result(), strict=True)
+            seconds += sum(spent)
+        else:
+            parts = [Heard(text) for text in passage.divide(heard.words)]
+        for clip, samples, part in zip(passage.clips, passage.samples, parts, strict=True):
+            yield clip, part, seconds * samples / len(wave)
 
     def _joins(self, work: MediaWork) -> bool:
         """A corpus's utterances are heard alone, so that no word is scored against a neighbour."""

@@ -13,7 +13,6 @@ from aphasia_dist.problems import UserError
 from aphasia_dist.settings.config_file import TUNE, read_config
 from aphasia_dist.settings.schema import Settings
 from aphasia_dist.settings.submit import SubmitSettings
-from aphasia_dist.settings.tune import TuneSettings
 from aphasia_dist.slurm.plan import Plan, plan_of
 from aphasia_dist.slurm.scheduler import queue
 from aphasia_dist.slurm.script import log_file, render
@@ -87,7 +86,7 @@ def plan_job(site: SubmitSettings, job: list[str], config: Path | None) -> Plan:
 def _refuse_misplaced_flags(job: Sequence[str]) -> None:
     """Left to the command, a slip in one of our flags would be taken for one of its own."""
     ours = SubmitSettings.fields()
-    theirs = {field.flag for each in (*COMMANDS.values(), TuneSettings) for field in each.fields()}
+    theirs = {field.flag for each in COMMANDS.values() for field in each.fields()}
     is_script = any(word.endswith(".py") for word in job[:2])
     for flag in (word.partition("=")[0] for word in job[: 1 if is_script else None]):
         is_near = get_close_matches(flag, [field.flag for field in ours], cutoff=0.85)

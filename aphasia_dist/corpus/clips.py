@@ -23,6 +23,7 @@ from aphasia_dist.corpus.records import Recording
 from aphasia_dist.corpus.voice_activity import voiced_spans
 from aphasia_dist.problems import Problem
 
+DECODING_VERSION = 2  # raise it when the same file comes to give other samples
 MIN_SECONDS = 0.1
 END_TOLERANCE_SECONDS = 0.05  # codecs pad and trim about this much
 
@@ -72,6 +73,11 @@ class Finding:
 
     value: Any  # what JSON can hold; None if the media gave nothing
     remarks: list[Remark]
+
+
+def as_decoded(media_digest: str) -> str:
+    """What results are kept by, so that none outlives a change in how media is decoded."""
+    return f"{media_digest}/{DECODING_VERSION}"
 
 
 def participant_clips(

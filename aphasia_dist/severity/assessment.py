@@ -35,6 +35,10 @@ NARROW = (
     "the recording has a telephone's sample rate, which lowers the estimate unless the model was "
     "trained on such"
 )
+UNLIKE = (
+    "the speech is unlike all that the model was trained on; "
+    "it needs a model with more people of this severity, language and microphone"
+)
 INCOMPLETE = "part of the recording could not be used"
 
 
@@ -80,7 +84,7 @@ class Assessor:
         # Another language is no more novel than another microphone, but it forms no words.
         is_unintelligible = mean_mismatch(summary) > np.quantile(self.model.group["mismatch"], 0.95)
         if novelty > (UNUSUAL_ABOVE if is_unintelligible else NO_ESTIMATE_ABOVE):
-            return row | {"no_estimate": "the speech is unlike all that the model was trained on"}
+            return row | {"no_estimate": UNLIKE}
         if self.model.cnn_weights:
             summary = cnn_summary(self._window_scores(speech, self.model.cnn_weights))
         row |= self.model.estimator([summary]).row(0, named=True)

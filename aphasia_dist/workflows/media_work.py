@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from aphasia_dist.corpus.clips import Clip, Finding, MediaWork, Remark
+from aphasia_dist.corpus.clips import Clip, Finding, MediaWork, Remark, as_decoded
 from aphasia_dist.corpus.records import Recording
 from aphasia_dist.digests import digest_of, file_digests
 from aphasia_dist.files import write_atomically
@@ -39,7 +39,7 @@ class MediaPlan:
                 cause = f"the media file cannot be read: {digest.strerror}; recording left out"
                 problems.append(Problem(str(path), None, cause))
             else:
-                key, digests[path] = key_of(digest, clips[path]), digest
+                key, digests[path] = key_of(as_decoded(digest), clips[path]), digest
                 works[key] = MediaWork(key, path, clips[path])
         return cls(works, digests)
 
