@@ -164,3 +164,13 @@ def test_whatever_a_recognizer_writes_makes_valid_chat(tmp_path_factory, written
     problems = []
     assert len(read_chat(path, "a", problems).utterances) == 1
     assert not problems
+
+
+def test_a_loop_costs_no_later_utterance(aphasia, small_whisper, write_media, speech, tmp_path):
+    recording = write_media(tmp_path / "visit.wav", speech[:320_000])
+    flags = ["--model", small_whisper, "--voices", 1, "--precision", "fp32"]
+    read = aphasia("transcribe", recording, *flags, out=tmp_path / "out")
+    starts = [float(row["start"]) for row in read("transcripts.csv")]
+    loops = [row["problem"] for row in read("problems.csv") if "loop" in row["problem"]]
+    assert len(loops) > 1  # this network has learned nothing, and loops on all of them
+    assert max(starts) > 10
