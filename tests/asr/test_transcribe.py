@@ -172,5 +172,4 @@ def test_a_loop_costs_no_later_utterance(aphasia, small_whisper, write_media, sp
     read = aphasia("transcribe", recording, *flags, out=tmp_path / "out")
     starts = [float(row["start"]) for row in read("transcripts.csv")]
     loops = [row["problem"] for row in read("problems.csv") if "loop" in row["problem"]]
-    assert len(loops) > 1  # this network has learned nothing, and loops on all of them
-    assert max(starts) > 10
+    assert len(starts) == len(loops) == 3  # this network has learned nothing, and always loops
