@@ -27,7 +27,7 @@ class SubmitSettings(Settings):
     memory: str | None = setting("on each node, such as 64G (default: Slurm's)", None)
     time: str | None = setting("limit of each run, as 90, 4:00:00 or 2-00 (default: Slurm's)", None)
     notice_seconds: int = setting(
-        "stop to checkpoint this long before the limit", 180, at_least=10, at_most=65_535
+        "stop to checkpoint this long before the limit", 180, at_least=30, at_most=65_535
     )
     requeues: int = setting("most times that the job requeues itself", 20, at_least=0)
     after: tuple[str, ...] = setting("start once this job has succeeded", ())

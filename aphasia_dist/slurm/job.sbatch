@@ -8,7 +8,7 @@
 {% endfor %}
 set -u
 unset RAY_ADDRESS
-export HF_HUB_OFFLINE=1 PYTHONUNBUFFERED=1
+export HF_HUB_OFFLINE=1 PYTHONUNBUFFERED=1 APHASIA_SAVE_SECONDS={{ site.notice_seconds * 2 // 3 }}
 {% if not site.gpus %}
 export CUDA_VISIBLE_DEVICES=  # none was granted, though the node may have some
 {% endif %}

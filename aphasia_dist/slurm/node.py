@@ -3,6 +3,7 @@
 The nodes meet in the run's folder, which holds `token`, `head`, `notice` and at last `done`.
 """
 
+import math
 import os
 import secrets
 import shlex
@@ -69,13 +70,18 @@ def _lead(run: Path, head: RayNode, job: Sequence[str]) -> int:
     driver = subprocess.Popen([sys.executable, *job], env=environment) if job else None
     if not driver:
         _invite(run, head)
+    # A training that hangs, or that was killed, must not hold the job until it cannot requeue.
+    deadline, patience = math.inf, float(os.environ.get("APHASIA_SAVE_SECONDS", "inf"))
     while not driver or driver.poll() is None:
         if not head.is_alive():
             _say("Ray's head has failed")
             return INTERRUPTED
-        if notice.is_given() and notice.is_all_saved():
-            _say("stopped by Slurm, with the work saved")
-            return INTERRUPTED if driver else 0
+        if notice.is_given():
+            deadline = min(deadline, time.monotonic() + patience)
+            if (is_saved := notice.is_all_saved()) or time.monotonic() > deadline:
+                kept = "the work saved" if is_saved else "a training back at its last checkpoint"
+                _say(f"stopped by Slurm, with {kept}")
+                return INTERRUPTED if driver else 0
         _pause(notice)
     status = driver.returncode
     if status and (notice.is_given() or not head.is_alive()):

@@ -26,6 +26,12 @@ while len(os.listdir(os.path.dirname(sys.argv[1]))) < 2:  # until the other job 
     __import__("time").sleep(0.1)
 sys.exit(int(sys.argv[2]))
 """
+STUCK = """
+import os, time
+open(os.environ["APHASIA_JOB_FOLDER"] + "/training.unsaved", "w").close()
+os.system("scancel --batch --signal=USR1 $SLURM_JOB_ID")
+time.sleep(600)
+"""
 
 
 def processes_of(slurm, job):
@@ -116,6 +122,16 @@ def test_a_standing_cluster_takes_jobs_with_its_token_alone(slurm, tmp_path, exa
     assert slurm.ended(job)["JobState"] == "CANCELLED"
     assert not processes_of(slurm, job)
     assert not connect.parent.exists()
+
+
+@pytest.mark.slow
+def test_a_job_that_cannot_save_is_requeued_all_the_same_but_not_for_ever(slurm, tmp_path):
+    (tmp_path / "stuck.py").write_text(STUCK)
+    job = slurm.start("--notice-seconds=30", "--requeues=1", "stuck.py", cwd=tmp_path)
+    ended = slurm.ended(job)
+    assert (ended["JobState"], ended["Restarts"]) == ("FAILED", "1")
+    assert slurm.log(job).count("back at its last checkpoint") == 2
+    assert "submit it again to resume" in slurm.log(job)
 
 
 @pytest.mark.slow
