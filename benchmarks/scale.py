@@ -50,30 +50,36 @@ def write_corpus(folder: Path, works: Sequence[MediaWork]) -> Path:
 
 def extract(cluster: Cluster, corpus: Path, *flags: str) -> Timing:
     """The whole command, whose driver has no core of its own."""
-    peak, began = 0, time.perf_counter()
+    peak, own_peak, began = 0, 0, time.perf_counter()
     with tempfile.TemporaryDirectory() as out:
         pinned = ["taskset", "-c", ",".join(map(str, cluster.cores))]
         command = [*pinned, sys.executable, "-m", "aphasia_dist", "extract", corpus, "--out", out]
         driver = subprocess.Popen([*command, "--strict", *flags], env=cluster.environment)
         looked_at = began
         while not (ended := os.wait4(driver.pid, os.WNOHANG))[0]:
+            own_peak = max(own_peak, _peak_kilobytes(driver.pid))  # wait4's would include ours
             time.sleep(0.05)
             if time.perf_counter() - looked_at > 1:
                 peak, looked_at = max(peak, _worker_kilobytes(cluster)), time.perf_counter()
         seconds, (_, driver.returncode, usage) = time.perf_counter() - began, ended
     if driver.returncode:
         raise SystemExit("extraction failed")
-    return Timing(seconds, peak / 1024, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
+    return Timing(seconds, peak / 1024, own_peak / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def _worker_kilobytes(cluster: Cluster) -> int:
     peaks = [0]
     for process in (each for node in cluster.nodes for each in node.children(recursive=True)):
-        with suppress(psutil.NoSuchProcess, OSError, IndexError):
+        with suppress(psutil.NoSuchProcess):
             if process.name().startswith("ray::_run"):
-                status = Path(f"/proc/{process.pid}/status").read_text()
-                peaks.append(int(status.partition("VmHWM:")[2].split()[0]))
+                peaks.append(_peak_kilobytes(process.pid))
     return max(peaks)
+
+
+def _peak_kilobytes(process: int) -> int:
+    with suppress(OSError, IndexError):  # it has ended
+        return int(Path(f"/proc/{process}/status").read_text().partition("VmHWM:")[2].split()[0])
+    return 0
 
 
 def time_the_driver(cluster: Cluster, work: MediaWork, utterances: int, scratch: Path) -> Timing:

@@ -11,7 +11,7 @@ from aphasia_dist.corpus.values import folded, match_key
 def usual_spellings(written: Iterable[str | None], key: Callable[[str], str]) -> dict[str, str]:
     """For each label, the commonest of those with its key, whatever their order."""
     counts = Counter(filter(None, written))
-    rising = sorted(sorted(counts, key=str.swapcase, reverse=True), key=counts.__getitem__)
+    rising = sorted(sorted(counts, reverse=True), key=counts.__getitem__)
     usual = {key(label): label for label in rising}
     return {label: usual[key(label)] for label in counts}
 

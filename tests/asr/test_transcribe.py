@@ -122,7 +122,7 @@ def test_transcripts_of_a_name_with_a_comma_find_their_media(aphasia, tuned, les
     (tmp_path / "in").mkdir()
     shutil.copy(lessons / "ann.wav", tmp_path / "in" / "Noël, 2.wav")
     first = aphasia("transcribe", tmp_path / "in", "--model", tuned, out=tmp_path / "a")
-    again = ["--media", tmp_path / "in", "--model", tuned]
+    again = ["--media", tmp_path / "in", "--model", tuned, "--tier", "all"]
     second = aphasia("transcribe", tmp_path / "a", *again, out=tmp_path / "b")
     assert len(second("transcripts.csv")) == len(first("transcripts.csv")) > 0
 

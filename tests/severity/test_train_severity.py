@@ -67,9 +67,8 @@ def test_the_model_and_mlflow_name_nobody(trained, features):
         logged = dict(database.execute("select key, value from metrics"))
         stored = "\n".join(database.iterdump())
     assert logged["regression/correlation"] > 0.8
-    (described,) = (trained / "mlartifacts").rglob("model.json")
-    assert described.read_text() == (trained / "model/model.json").read_text()
-    for text in (stored, described.read_text()):
+    assert [each.suffix for each in (trained / "mlartifacts").rglob("model.json*")] == [".sealed"]
+    for text in (stored, (trained / "model/model.json").read_text()):
         assert "synth" not in text.lower()
         assert str(features) not in text
     suffixes = {path.suffix for path in (trained / "model").rglob("*") if path.is_file()}
