@@ -11,8 +11,9 @@ from aphasia_dist.corpus.values import folded, match_key
 def usual_spellings(written: Iterable[str | None], key: Callable[[str], str]) -> dict[str, str]:
     """For each label, the commonest of those with its key, whatever their order."""
     counts = Counter(filter(None, written))
-    rising = sorted(sorted(counts, reverse=True), key=counts.__getitem__)
-    usual = {key(label): label for label in rising}
+    # Of equally common ones, `Broca` is taken before `broca`, and that before `BROCA`.
+    best_first = sorted(counts, key=lambda label: (-counts[label], label.isupper(), label))
+    usual = {key(label): label for label in reversed(best_first)}
     return {label: usual[key(label)] for label in counts}
 
 
