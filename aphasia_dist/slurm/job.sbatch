@@ -67,7 +67,9 @@ for _ in {1..50}; do test -n "$(jobs -rp)" && sleep 0.2; done
 if ((status == {{ interrupted }})) && [[ $(squeue -h -j "$SLURM_JOB_ID" -o %T) == RUNNING ]]; then
     if ((${SLURM_RESTART_COUNT:-0} < {{ site.requeues }})); then
         rm -rf "$run"
-        scontrol requeue "$SLURM_JOB_ID"
+        # Slurm then ends this script. An earlier exit could be taken for the job's failure.
+        trap - TERM
+        scontrol requeue "$SLURM_JOB_ID" && sleep 60
     else
         echo "aphasia: error: unfinished after {{ site.requeues }} requeues: submit it again to resume" >&2
     fi

@@ -76,6 +76,7 @@ class Slurm:
     def state(self, number):
         job = self.job(number)
         if job["Reason"] == "BeginTime":  # Slurm holds a requeued job back for two minutes
+            time.sleep(2)  # a node refuses it within the second in which it ended
             self.run("scontrol", "update", f"job={number}", "StartTime=now", check=False)
         return job["JobState"]
 
