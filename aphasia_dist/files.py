@@ -34,6 +34,12 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def nearest_existing(path: Path) -> Path:
+    """Where a file or folder that is yet to be made would lie."""
+    path = path.absolute()
+    return next(each for each in (path, *path.parents) if each.exists())
+
+
 def cached_file(name: str, write: Callable[[Path], None]) -> Path:
     """The file `name` in the cache, which one process writes while any others wait."""
     path = cache_folder() / name

@@ -9,6 +9,7 @@ from typing import Any
 import ray
 
 from aphasia_dist.problems import UserError
+from aphasia_dist.runtime.cluster import node_resources
 from aphasia_dist.runtime.work import Job, Runner, Timed, started
 
 MAX_RETRIES = 2  # after the loss of a worker or a node
@@ -33,7 +34,7 @@ def _run_task(shared: list[Any], threads: int, task: Sequence[Any]) -> Any:
 
 class _RayRunner[Item: Timed, Result](Runner[Item, Result]):
     def __init__(self, job: Job[Item, Result], items: int, cores: int | None, device: str) -> None:
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        nodes = node_resources()
         gpus = 0 if device == "cpu" else sum(node.get("GPU", 0) for node in nodes)
         sizes = [int(n["CPU"]) for n in nodes if n.get("CPU") and (n.get("GPU") or not gpus)]
         if not sizes or (device == "cuda" and not gpus):

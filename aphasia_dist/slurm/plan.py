@@ -8,6 +8,7 @@ from pathlib import Path
 
 from aphasia_dist.corpus.seen_people import key_file
 from aphasia_dist.environment import cache_folder, registry_folder
+from aphasia_dist.files import nearest_existing
 from aphasia_dist.problems import UserError
 from aphasia_dist.settings.corpus import CorpusSettings
 from aphasia_dist.settings.model_names import is_registered
@@ -37,7 +38,7 @@ class Plan:
     @property
     def paths(self) -> list[Path]:
         """What each node must see."""
-        outputs = (_nearest_existing(each.absolute()) for each in self.outputs)
+        outputs = map(nearest_existing, self.outputs)
         return list(dict.fromkeys([Path.cwd(), *(p.absolute() for p in self.inputs), *outputs]))
 
     @property
@@ -99,7 +100,3 @@ def _media_folders(settings: CorpusSettings) -> list[Path]:
     while len(folders) > MAX_MEDIA_FOLDERS and (depth := max(len(f.parts) for f in folders)) > 2:
         folders = {each.parent if len(each.parts) == depth else each for each in folders}
     return sorted(folders)
-
-
-def _nearest_existing(path: Path) -> Path:
-    return next(each for each in (path, *path.parents) if each.exists())

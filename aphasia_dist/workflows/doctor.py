@@ -10,6 +10,7 @@ from pathlib import Path
 from aphasia_dist import __version__
 from aphasia_dist.environment import cache_folder
 from aphasia_dist.extras import missing, require
+from aphasia_dist.files import nearest_existing
 from aphasia_dist.problems import UserError
 from aphasia_dist.runtime.cluster import is_attached, ray_session
 from aphasia_dist.runtime.registry.copies import registry
@@ -28,7 +29,7 @@ def doctor(settings: DoctorSettings) -> Outcome:
     folders = [*(settings.folder or [Path.cwd()]), cache_folder()]
     with ExitStack() as stack:
         markers = []
-        for folder in dict.fromkeys(map(_nearest_existing, folders)):
+        for folder in dict.fromkeys(map(nearest_existing, folders)):
             try:
                 markers.append(stack.enter_context(_locked_marker(folder)))
             except UserError as error:
@@ -56,11 +57,6 @@ def _examined(examination: Examination) -> dict[str, list[Finding]]:
         node: [Finding("BROKEN", "node", f"{found}: {mend}")] if isinstance(found, str) else found
         for node, found in answers.items()
     }
-
-
-def _nearest_existing(folder: Path) -> Path:
-    """Where a folder that is yet to be made would lie."""
-    return next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists())
 
 
 @contextmanager
